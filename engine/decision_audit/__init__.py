@@ -1,0 +1,1 @@
+"""Audits targeting decisions: tables and a request in, a typed result out."""

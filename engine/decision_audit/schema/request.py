@@ -1,0 +1,118 @@
+"""What a user asks of an audit."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from decision_audit.schema.base import MAX_COLUMNS, ColumnName, Headcount, Input, Seed, Share
+from decision_audit.schema.policy import Policy, Profit, Threshold
+
+Label = bool | int | float | Annotated[str, Field(max_length=300, pattern=r"^[^\x00]*$")]
+Learner = Literal["auto", "forest", "econml"]
+Goal = Literal["more", "less"]
+
+MODELS = ("combined", "om", "em")
+BASELINES = ("nobody", "everyone", "random")
+
+
+class Condition(Input):
+    """Keeps the rows whose `column` compares so with `value`. Dates are written 2026-03-31."""
+
+    column: ColumnName
+    op: Literal["=", "!=", "<", "<=", ">", ">=", "in", "not in"] = "="
+    value: Label | Annotated[list[Label], Field(min_length=1, max_length=1_000)]
+
+    @model_validator(mode="after")
+    def _list_goes_with_in(self) -> Self:
+        if isinstance(self.value, list) != (self.op in ("in", "not in")):
+            raise ValueError("`in` and `not in` take a list of values; the other operators take one value")
+        return self
+
+
+class LogSource(Input):
+    """The observational data: who was treated in the ordinary course of business, and what happened."""
+
+    where: list[Condition] = Field(default=[], max_length=50)
+    """Only rows that meet every condition are used, so one table can serve as both sources."""
+
+
+class ExperimentSource(LogSource):
+    """The randomized experiment."""
+
+    treatment_probability: Share | ColumnName | None = None
+    """Each row's chance of treatment: a number, or a column. By default the treated share, per period."""
+    set_aside_unrandomized: bool = False
+    """Leave out rows whose probability is 0 or 1 instead of refusing them."""
+
+
+class Columns(Input):
+    """Which column plays which part. Names match without regard to case or outer spaces."""
+
+    treatment: ColumnName
+    outcome: ColumnName
+    features: list[ColumnName] = Field(default=[], max_length=MAX_COLUMNS)
+    """What was known of a person before the treatment. Never guessed."""
+    control: Label | None = None
+    """The control arm's label. Needed unless the values are 0/1 or true/false."""
+    treated: Label | None = None
+    """The treated arm's label. Needed where there are more than two arms."""
+    id: ColumnName | None = None
+    cluster: ColumnName | None = None
+    """Rows that share it are not independent: a household, a store. By default a repeated `id`."""
+    weight: ColumnName | None = None
+    """How many people of the population a row stands for."""
+    period: ColumnName | None = None
+    """The campaign or month. It adjusts the estimates and is never used to target."""
+    scores: list[ColumnName] = Field(default=[], max_length=20)
+    """Your own models' scores in the experiment, higher meaning treat first. They count as rankings."""
+    effect_scores: list[ColumnName] = Field(default=[], max_length=20)
+    """Like `scores`, but each is an estimated change in the outcome, so thresholds apply to it as it is."""
+
+    @property
+    def supplied(self) -> list[str]:
+        """Every supplied score, once."""
+        return list(dict.fromkeys(self.scores + self.effect_scores))
+
+    @model_validator(mode="after")
+    def _something_to_audit(self) -> Self:
+        if not self.features and not self.supplied:
+            raise ValueError("name the `features` to target on, or the `scores` to audit")
+        return self
+
+
+class ForestSettings(Input):
+    """For the `forest` and `econml` learners."""
+
+    trees: int = Field(default=100, ge=1, le=2_000)
+    leaf_size: int | None = Field(default=None, ge=1, le=10**9)
+    """The fewest rows in a leaf. By default it follows from the data."""
+    sample_share: float = Field(default=0.45, gt=0, le=1)
+    """The share of the rows that each tree sees."""
+    honest: bool = False
+    """Choose splits and estimate leaves on different rows."""
+    centred: bool = True
+    """Subtract the expected treatment and outcome first."""
+
+
+class AuditRequest(Input):
+    observational: LogSource | None = None
+    experimental: ExperimentSource | None = None
+    columns: Columns
+    policy: Policy = Threshold(kind="threshold", threshold=0)
+    goal: Goal | None = None
+    """Whether more or less of the outcome is better. By default more, and a harmful effect is a finding."""
+    learner: Learner = "auto"
+    forest: ForestSettings = ForestSettings()
+    population_size: Headcount | None = None
+    """How many people the decision will be made for. Needed to say whether experimenting pays."""
+    drop_incomplete_rows: bool = False
+    """Leave out rows that lack the treatment or the outcome instead of refusing them."""
+    outcome_cap: Annotated[float, Field(ge=-1e15, le=1e15)] | None = None
+    """Count larger outcomes as this. A cap can erase the effect on an outcome that is mostly zero."""
+    seed: Seed = 0
+
+    @model_validator(mode="after")
+    def _budget_has_a_population(self) -> Self:
+        if isinstance(self.policy, Profit) and self.policy.budget and not self.population_size:
+            raise ValueError("a `budget` needs `population_size`: the number of people it is spread over")
+        return self

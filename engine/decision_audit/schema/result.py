@@ -1,0 +1,52 @@
+"""An audit's result."""
+
+from typing import Literal
+
+from decision_audit.schema.base import Output
+from decision_audit.schema.explanation import Disagreement, Explanation
+from decision_audit.schema.findings import Finding
+from decision_audit.schema.investment import BreakEven, ExperimentPlan, LearningCurve
+from decision_audit.schema.judgement import AverageEffect, Candidate, Comparison, UpliftCurves, Verdict
+from decision_audit.schema.log_trust import Diagnostics, Sensitivity
+from decision_audit.schema.request import AuditRequest
+
+SourceName = Literal["observational", "experimental"]
+
+
+class SourceSummary(Output):
+    rows: int
+    """After the row filter and the choice of arms."""
+    treated_rows: int
+    clusters: int | None
+    content_hash: str
+    """Of the columns and rows that the audit read."""
+
+
+class Provenance(Output):
+    sources: dict[SourceName, SourceSummary]
+    request: AuditRequest
+    """With its defaults filled in."""
+    versions: dict[str, str]
+    seconds: dict[str, float]
+    rows_used: dict[str, int]
+    """Per stage. A very large table is sampled where more rows would not change the answer."""
+
+
+class AuditResult(Output):
+    """A section that does not apply is null, and `not_applicable` gives the reason."""
+
+    verdict: Verdict
+    average_effect: AverageEffect
+    candidates: list[Candidate]
+    comparisons: list[Comparison]
+    uplift_curves: UpliftCurves
+    learning_curve: LearningCurve | None = None
+    break_even: BreakEven | None = None
+    experiment_plan: ExperimentPlan | None = None
+    diagnostics: Diagnostics | None = None
+    sensitivity: Sensitivity | None = None
+    disagreement: Disagreement | None = None
+    explanation: Explanation | None = None
+    checks: list[Finding]
+    not_applicable: dict[str, str] = {}
+    provenance: Provenance
