@@ -1,0 +1,126 @@
+"""What can be seen to be wrong from a request and its tables' profiles, before any row is read."""
+
+from collections.abc import Mapping
+
+from decision_audit.errors import InputError
+from decision_audit.names import fold, listing, match_column
+from decision_audit.schema.policy import Policy, Profit
+from decision_audit.schema.profile import TableProfile
+from decision_audit.schema.request import BASELINES, MODELS, AuditRequest
+from decision_audit.schema.result import AuditResult
+from decision_audit.schema.targets import ScoreRequest
+
+FEWEST_ROWS = 50
+TITLES = {"observational": "the log", "experimental": "the experiment"}
+
+
+def money_columns(policy: Policy) -> list[str]:
+    amounts = [policy.value, policy.cost] if isinstance(policy, Profit) else []
+    return [amount for amount in amounts if isinstance(amount, str)]
+
+
+def needed_columns(request: AuditRequest, source: str) -> list[str]:
+    columns, experiment = request.columns, request.experimental
+    names = [columns.treatment, columns.outcome, *columns.features, *money_columns(request.policy)]
+    if source == "experimental":
+        names += columns.supplied
+        if experiment and isinstance(experiment.treatment_probability, str):
+            names.append(experiment.treatment_probability)
+    if options := getattr(request, source):
+        names += [condition.column for condition in options.where]
+    return names
+
+
+def design_columns(request: AuditRequest) -> list[str]:
+    """Columns that describe how one source was collected, so the other may lack them."""
+    columns = request.columns
+    return [name for name in (columns.id, columns.cluster, columns.weight, columns.period) if name]
+
+
+def has_column(name: str, profile: TableProfile) -> bool:
+    return any(fold(column.name) == fold(name) for column in profile.columns)
+
+
+def check_request(request: AuditRequest, profiles: Mapping[str, TableProfile]) -> None:
+    if not profiles:
+        raise InputError("no_data", "Give an `observational` data set, an `experimental` one, or both.")
+    if request.columns.supplied and "experimental" not in profiles:
+        raise InputError(
+            "scores_need_experiment", "Supplied scores are judged on an experiment; none was given."
+        )
+    _check_roles(request)
+    for source, profile in profiles.items():
+        title, types = TITLES[source], {column.name: column.type for column in profile.columns}
+        for name in needed_columns(request, source):
+            match_column(name, types, title)
+        if types[match_column(request.columns.outcome, types)] == "date":
+            raise InputError(
+                "not_numeric", f"The outcome `{request.columns.outcome}` holds dates in {title}."
+            )
+        check_enough_rows(profile.rows, title)
+    for name in design_columns(request):
+        if not any(has_column(name, profile) for profile in profiles.values()):
+            source, profile = next(iter(profiles.items()))
+            match_column(name, [column.name for column in profile.columns], TITLES[source])
+
+
+def check_enough_rows(rows: int, title: str) -> None:
+    if rows < FEWEST_ROWS:
+        raise InputError(
+            "too_few_rows", f"Only {rows} rows of {title} can be used; an audit needs {FEWEST_ROWS}."
+        )
+
+
+def _check_roles(request: AuditRequest) -> None:
+    columns = request.columns
+    if fold(columns.treatment) == fold(columns.outcome):
+        raise InputError(
+            "column_reused", f"`{columns.outcome}` cannot be both the treatment and the outcome."
+        )
+    inputs = [fold(name) for name in columns.features + columns.supplied]
+    for role in ("treatment", "outcome"):
+        if fold(name := getattr(columns, role)) in inputs:
+            raise InputError(
+                "column_reused", f"`{name}` is the {role}, so it cannot be a feature or a score."
+            )
+    if len({fold(name) for name in columns.features}) < len(columns.features):
+        raise InputError("column_reused", "A feature is listed twice.")
+    if taken := [name for name in columns.supplied if name in MODELS + BASELINES]:
+        raise InputError(
+            "reserved_name", f"{listing(taken)} is a built-in candidate. Rename the score column."
+        )
+    if columns.id and fold(columns.id) in ("score", "treat", "probability"):
+        raise InputError("reserved_name", f"A target list has its own `{columns.id}` column. Rename the id.")
+
+
+def choose_candidate(asked: str | None, verdict: str | None, candidates: list[str]) -> str:
+    if asked is None and verdict is None:
+        raise InputError(
+            "candidate_required",
+            f"This audit recommends nothing. To score anyway, name a `candidate`: {listing(candidates)}.",
+        )
+    wanted = asked or verdict or ""
+    matches = [name for name in candidates if name == wanted] or [
+        n for n in candidates if fold(n) == fold(wanted)
+    ]
+    if not matches:
+        raise InputError(
+            "unknown_candidate", f"This audit has no `{wanted}`. It has {listing(candidates, 30)}."
+        )
+    return matches[0]
+
+
+def scoring_columns(request: AuditRequest, candidate: str, targeted: bool) -> list[str]:
+    """The columns that a table needs to be scored by a candidate."""
+    columns = request.columns
+    inputs = columns.features if candidate in MODELS or targeted else []
+    own = [candidate] if candidate in columns.supplied else []
+    return [*filter(None, [columns.id]), *inputs, *own, *money_columns(request.policy)]
+
+
+def check_scoring(result: AuditResult, request: ScoreRequest, profile: TableProfile) -> None:
+    names = [candidate.name for candidate in result.candidates]
+    candidate = choose_candidate(request.candidate, result.verdict.deploy, names)
+    available = [column.name for column in profile.columns]
+    for name in scoring_columns(result.provenance.request, candidate, request.design == "targeted"):
+        match_column(name, available, "the table to score")
