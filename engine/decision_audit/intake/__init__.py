@@ -1,0 +1,1 @@
+"""Turns files, as people save them, into typed Parquet snapshots."""
