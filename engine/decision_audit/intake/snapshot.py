@@ -1,33 +1,47 @@
 """Any accepted file to a Parquet snapshot."""
 
 from pathlib import Path
-
-import pyarrow as pa
-import pyarrow.csv as csv
-import pyarrow.parquet as pq
+from tempfile import TemporaryDirectory
 
 from decision_audit.errors import InputError
-from decision_audit.schema.intake import IntakeLimits, ReadOptions
-from decision_audit.schema.profile import ColumnProfile, TableProfile
-
-TYPES = {"int64": "integer", "double": "number", "float": "number", "bool": "boolean"}
+from decision_audit.intake.delimited import convert_rows, convert_text
+from decision_audit.intake.parquet import convert_parts
+from decision_audit.intake.parts import Parts, list_parts
+from decision_audit.intake.text import open_text
+from decision_audit.intake.unpacking import unpack
+from decision_audit.intake.workbook import sheet_rows
+from decision_audit.schema.intake import DEFAULT_LIMITS, DEFAULT_OPTIONS, IntakeLimits, ReadOptions
+from decision_audit.schema.profile import TableProfile
 
 
 def write_snapshot(
-    source: Path, target: Path, options: ReadOptions = ReadOptions(), limits: IntakeLimits = IntakeLimits()
+    source: Path | Parts,
+    target: Path,
+    options: ReadOptions = DEFAULT_OPTIONS,
+    limits: IntakeLimits = DEFAULT_LIMITS,
 ) -> TableProfile:
-    with source.open("rb") as file:
-        magic = file.read(4)
-    try:
-        if magic == b"PAR1":
-            table = pq.read_table(source)
-        else:
-            table = csv.read_csv(pa.input_stream(source, "gzip" if magic[:2] == b"\x1f\x8b" else None))
-    except (pa.ArrowException, OSError) as error:
-        raise InputError("unreadable_file", "The file is not a table.") from error
-    pq.write_table(table, target)
-    columns = [
-        ColumnProfile(name=name, type=TYPES.get(str(column.type), "text"), missing=column.null_count)
-        for name, column in zip(table.column_names, table.columns, strict=True)
-    ]
-    return TableProfile(rows=table.num_rows, columns=columns)
+    """`target` appears whole or not at all. Working files are kept beside it meanwhile."""
+    with TemporaryDirectory(dir=target.parent) as folder:
+        draft = Path(folder) / "snapshot.parquet"
+        profile = _convert(source, draft, Path(folder), options, limits)
+        draft.replace(target)
+    return profile
+
+
+def _convert(
+    source: Path | Parts, target: Path, scratch: Path, options: ReadOptions, limits: IntakeLimits
+) -> TableProfile:
+    if not isinstance(source, Path):
+        return convert_parts(source, target, options, limits)
+    if source.is_dir():
+        return convert_parts(list_parts(source), target, options, limits)
+    if not source.is_file():
+        raise InputError("unreadable_file", f"There is no file `{source.name}`.")
+    kind, path = unpack(source, scratch, limits)
+    match kind:
+        case "parquet":
+            return convert_parts({"": path}, target, options, limits)
+        case "xlsx":
+            return convert_rows(sheet_rows(path, options, limits), target, scratch, options, limits)
+        case "text":
+            return convert_text(open_text(path, options.encoding, limits), target, scratch, options)

@@ -55,3 +55,7 @@ class IntakeLimits(Input):
     """The unpacked size of an xlsx file. Unlike the other formats, a sheet is held in memory."""
     max_columns: int = Field(default=MAX_COLUMNS, ge=1)
     max_line_bytes: int = Field(default=2**20, ge=1)
+
+
+DEFAULT_OPTIONS = ReadOptions()
+DEFAULT_LIMITS = IntakeLimits()

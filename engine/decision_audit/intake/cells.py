@@ -1,0 +1,91 @@
+"""What a single cell of text can mean, and the cheap views of a column of them."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from decision_audit.exports import FORMULA_START
+from decision_audit.intake.date_spellings import is_date
+from decision_audit.intake.number_spellings import is_number
+
+MISSING_WORDS = frozenset(
+    {
+        "na",
+        "n/a",
+        "n.a.",
+        "<na>",
+        "nan",
+        "-nan",
+        "nat",
+        "null",
+        "(null)",
+        "none",
+        r"\n",
+        "-",
+        "--",
+        "–",
+        "—",
+        ".",
+        "?",
+    }
+    | {"#n/a", "#nv", "#div/0!", "#value!", "#num!", "#ref!", "#null!", "#name?"}
+)
+# Spreadsheets translate these.
+TRUE_WORDS = frozenset({"true", "wahr", "vrai", "verdadero", "vero", "verdadeiro", "waar"})
+FALSE_WORDS = frozenset({"false", "falsch", "faux", "falso", "onwaar"})
+
+# The two ways in which exports, ours among them, stop a spreadsheet from interpreting text.
+_GUARDED = rf"""(?s)^(?:'({FORMULA_START}.*)|="([^"]*)")$"""
+
+
+def is_value(cell: str) -> bool:
+    """A number, a date or a truth value: something that a header or a note is not."""
+    return is_number(cell) or is_date(cell) or cell.lower() in TRUE_WORDS or cell.lower() in FALSE_WORDS
+
+
+def is_label(cell: str) -> bool:
+    return bool(cell) and cell.lower() not in MISSING_WORDS and not is_value(cell)
+
+
+def unguarded(cell: str) -> str:
+    return re.sub(_GUARDED, r"\1\2", cell)
+
+
+def as_typed(cells: pa.Array) -> pa.Array:
+    content = content_of(cells)
+    if ((content == ord("'")) | (content == ord("="))).any():
+        return pc.replace_substring_regex(cells, _GUARDED, r"\1\2")
+    return cells
+
+
+def trimmed(cells: pa.Array) -> pa.Array:
+    # As signed bytes, everything outside ASCII is below the space too.
+    if not (content_of(cells).view(np.int8) <= ord(" ")).any():
+        return cells
+    cells = pc.utf8_trim_whitespace(cells)
+    return pc.if_else(pc.equal(cells, ""), None, cells)
+
+
+def shapes_of(cells: pa.Array) -> pa.Array:
+    """The distinct cells once digits are made 9. Zeros stay in the first two places, to tell 007 from 700."""
+    content = content_of(cells)
+    if not len(content):
+        return cells[:0]
+    masked = np.maximum(content, (content - np.uint8(ord("0")) < 10) * np.uint8(ord("9")))
+    validity, offsets, _ = cells.buffers()
+    starts = np.frombuffer(offsets, np.int32, len(cells), 4 * cells.offset)
+    for place in (starts, starts + 1):
+        place = place[: np.searchsorted(place, len(content))]
+        masked[place[content[place] == ord("0")]] = ord("0")
+    buffers = [validity, offsets, pa.py_buffer(masked)]
+    return pa.Array.from_buffers(pa.string(), len(cells), buffers, offset=cells.offset).unique().drop_null()
+
+
+def content_of(cells: pa.Array) -> NDArray[np.uint8]:
+    """The bytes of all the cells, end to end."""
+    _, offsets, content = cells.buffers()
+    end = np.frombuffer(offsets, np.int32, 1, 4 * (cells.offset + len(cells)))[0]
+    return np.frombuffer(content or b"", np.uint8, end)

@@ -1,0 +1,97 @@
+"""Numbers as people spell them.
+
+A column is judged by its cells' shapes, in which digits are 9: a million prices have a dozen shapes.
+"""
+
+import re
+from collections.abc import Collection
+from functools import lru_cache, partial
+from typing import Literal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from decision_audit.intake.writer import Conversion
+
+Mark = Literal["point", "comma"]
+MARKS: dict[Mark, str] = {"point": ".", "comma": ","}
+
+_CURRENCY = "[$€£¥₹]"
+_INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
+_EXACT_DIGITS = 15
+
+
+def _grammar(mark: str, separator: str) -> re.Pattern[str]:
+    thousands = rf"[1-9]\d{{0,2}}(?:[{separator}'’ \xa0\u202f]\d{{3}})+"
+    lakhs = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if separator == "," else ""
+    return re.compile(
+        rf"(?P<sign>[-+−(])?(?:(?P<before>{_CURRENCY})\s*(?(sign)|[-−(]?))?(?=[{mark}]?\d)"
+        rf"(?P<whole>\d*|{thousands}{lakhs})(?P<fraction>[{mark}]\d+)?(?P<exponent>[eE][-+]?\d{{1,3}})?"
+        rf"(?:\s?(?P<after>{_CURRENCY}|%))?(?(sign)|-?)\)?"
+    )
+
+
+_GRAMMARS = {"point": _grammar(".", ","), "comma": _grammar(",", ".")}
+
+
+@lru_cache(maxsize=20_000)
+def _parse(shape: str, mark: Mark) -> re.Match[str] | None:
+    if len(shape) > 400 or ("(" in shape) != (")" in shape):
+        return None
+    return _GRAMMARS[mark].fullmatch(shape)
+
+
+def is_number(shape: str) -> bool:
+    return any(_parse(shape, mark) for mark in MARKS) or bool(_INFINITY.fullmatch(shape))
+
+
+def possible_marks(shapes: Collection[str]) -> set[Mark]:
+    """The decimal marks under which the column holds quantities."""
+    return {mark for mark in MARKS if _are_quantities(shapes, mark)}
+
+
+def _are_quantities(shapes: Collection[str], mark: Mark) -> bool:
+    """False for codes that only look like numbers, and would be merged or altered if read as such."""
+    parsed = [_parse(shape, mark) for shape in shapes if not _INFINITY.fullmatch(shape)]
+    numbers = [number for number in parsed if number]
+    if not numbers or len(numbers) < len(parsed):
+        return False
+    if any(re.match(r"0\d", number["whole"]) for number in numbers):
+        return False  # 007
+    digits = max(sum(map(str.isdigit, number["whole"])) for number in numbers)
+    if digits > (19 if _are_integers(shapes, mark) else _EXACT_DIGITS):
+        return False
+    units = {number["before"] or number["after"] for number in numbers if number[0] != "0"}
+    if len(units if "%" in units else units - {None}) > 1:
+        return False
+    if any(number["fraction"] for number in numbers):
+        return True
+    if any(re.fullmatch(r"[eE]\d+", number["exponent"] or "") for number in numbers):
+        return False  # 12E3
+    signs = {number["sign"] for number in numbers}
+    return "+" not in signs or bool(signs & {"-", "−"} or units - {None})  # +4917012345
+
+
+def _are_integers(shapes: Collection[str], mark: Mark) -> bool:
+    return not set("".join(shapes)) & {MARKS[mark], *"eE%fF"}
+
+
+def number_conversion(shapes: Collection[str], mark: Mark) -> Conversion:
+    kind = pa.int64() if _are_integers(shapes, mark) else pa.float64()
+    seen = set("".join(shape for shape in shapes if not _INFINITY.fullmatch(shape)))
+    rewrites = dict.fromkeys(sorted(seen - {MARKS[mark], *"09eE-−(%"}), "")
+    rewrites |= {old: new for old, new in {"−": "-", "(": "-", "%": "e-2"}.items() if old in seen}
+    if mark == "comma" and "," in seen:
+        rewrites[","] = "."
+    if not any("+" in shape[:1] for shape in shapes):
+        rewrites.pop("+", None)  # Only in exponents, where it does no harm.
+    minus_last = any(shape.endswith("-") for shape in shapes)
+    return Conversion(kind, partial(_convert, rewrites=rewrites, minus_last=minus_last, kind=kind))
+
+
+def _convert(cells: pa.Array, rewrites: dict[str, str], minus_last: bool, kind: pa.DataType) -> pa.Array:
+    for old, new in rewrites.items():
+        cells = pc.replace_substring(cells, old, new)
+    if minus_last:
+        cells = pc.replace_substring_regex(cells, r"^(.*)-$", r"-\1")
+    return cells.cast(kind)
