@@ -1,0 +1,1 @@
+"""Runs jobs: `worker` claims one, `attempt` sees it through, and `child` isolates its computation."""

@@ -1,0 +1,1 @@
+"""Immutable Parquet snapshots of what users upload or refer to."""

@@ -1,0 +1,55 @@
+"""Streaming a request's body into storage."""
+
+import hashlib
+from collections.abc import AsyncIterator, Iterator
+from datetime import timedelta
+
+from anyio import from_thread
+
+from audit_service.errors import ServiceError
+from audit_service.files.storage import Storage
+from audit_service.files.trash import discard, rescue
+from audit_service.jobs.models import Job, upload_name
+from audit_service.jobs.service import check_room
+from audit_service.jobs.submission import Submitter
+
+ABANDONED_AFTER = timedelta(days=1)
+
+
+def accept_upload(submitter: Submitter, job: Job, body: AsyncIterator[bytes]) -> Job:
+    """The file counts as trash until its job exists, so an upload that the process dies in is removed too."""
+    runtime = submitter.context.runtime
+    with runtime.write() as session:
+        if not submitter.idempotency_key:
+            check_room(session, job.project, runtime.settings.max_queued_jobs)
+        discard(session, job.id, ABANDONED_AFTER)
+    try:
+        job.request |= {"sha256": _store(runtime.storage, upload_name(job.id), _pull(body))}
+        accepted = submitter.submit(job, lambda session: rescue(session, job.id))
+    except (ServiceError, OSError):
+        # Not after a database error: the commit may have gone through.
+        runtime.storage.remove(job.id)
+        raise
+    if accepted is not job:
+        runtime.storage.remove(job.id)
+    return accepted
+
+
+def _store(storage: Storage, name: str, chunks: Iterator[bytes]) -> str:
+    digest = hashlib.sha256()
+    with storage.open(name, "wb") as file:
+        for chunk in chunks:
+            digest.update(chunk)
+            file.write(chunk)
+        if not file.tell():
+            raise ServiceError(422, "empty_file", "The body is empty. Send the file's bytes as the body.")
+    storage.flush(name)
+    return digest.hexdigest()
+
+
+def _pull(body: AsyncIterator[bytes]) -> Iterator[bytes]:
+    async def next_chunk() -> bytes | None:
+        return await anext(body, None)
+
+    while (chunk := from_thread.run(next_chunk)) is not None:
+        yield chunk

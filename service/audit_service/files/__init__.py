@@ -1,0 +1,1 @@
+"""Uploads, snapshots, models and target lists, in a folder or on S3."""

@@ -1,0 +1,34 @@
+"""Files to remove. The intent is a row, so a crash between a commit and a removal leaves nothing behind."""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from audit_service.runtime import Runtime
+from audit_service.tables import Table, now
+
+
+class Trash(Table):
+    __tablename__ = "trash"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    due_at: Mapped[datetime]
+
+
+def discard(session: Session, name: str, after: timedelta = timedelta()) -> None:
+    session.merge(Trash(name=name, due_at=now() + after))
+
+
+def rescue(session: Session, name: str) -> None:
+    session.execute(delete(Trash).where(Trash.name == name))
+
+
+def empty_trash(runtime: Runtime) -> None:
+    with runtime.read() as session:
+        names = session.scalars(select(Trash.name).where(Trash.due_at <= now()).limit(1_000)).all()
+    for name in names:
+        runtime.storage.remove(name)
+    if names:
+        with runtime.write() as session:
+            session.execute(delete(Trash).where(Trash.name.in_(names)))

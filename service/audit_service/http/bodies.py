@@ -1,0 +1,57 @@
+"""Request bodies, within their limits of size and nesting."""
+
+from collections.abc import AsyncIterator
+from typing import Any
+
+import pydantic_core
+from fastapi import Request
+from starlette.requests import ClientDisconnect
+
+from audit_service.errors import ServiceError
+
+MAX_NESTING = 32
+
+
+async def bounded_chunks(request: Request, limit: int) -> AsyncIterator[bytes]:
+    too_large = ServiceError(413, "too_large", f"The body is larger than the limit of {limit:,} bytes.")
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise too_large
+    size = 0
+    try:
+        async for chunk in request.stream():
+            size += len(chunk)
+            if size > limit:
+                raise too_large
+            yield chunk
+    except ClientDisconnect:
+        raise ServiceError(400, "body_cut_off", "The connection closed before the body ended.") from None
+
+
+class BoundedRequest(Request):
+    """FastAPI calls these two for a route with a JSON body."""
+
+    async def body(self) -> bytes:
+        limit = self.app.state.runtime.settings.max_request_bytes
+        self._body = b"".join([chunk async for chunk in bounded_chunks(self, limit)])
+        media_type = self.headers.get("content-type", "").partition(";")[0].strip().lower()
+        if self._body and media_type != "application/json":
+            raise ServiceError(415, "not_json", "Send the body with `Content-Type: application/json`.")
+        return self._body
+
+    async def json(self) -> Any:
+        try:
+            document = pydantic_core.from_json(self._body, allow_inf_nan=False)
+        except ValueError as error:
+            raise ServiceError(400, "invalid_json", f"The body is not usable JSON: {error}.") from None
+        _check_document(document, MAX_NESTING)
+        return document
+
+
+def _check_document(value: object, depth_left: int) -> None:
+    if isinstance(value, str) and "\0" in value:
+        raise ServiceError(400, "invalid_json", "Text may not hold a NUL character.")
+    if isinstance(value, dict | list):
+        if not depth_left:
+            raise ServiceError(400, "invalid_json", f"The body is nested more than {MAX_NESTING} deep.")
+        for item in value.values() if isinstance(value, dict) else value:
+            _check_document(item, depth_left - 1)

@@ -1,0 +1,1 @@
+"""API keys. Each belongs to one project."""

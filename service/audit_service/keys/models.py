@@ -1,0 +1,14 @@
+from datetime import datetime
+
+from sqlalchemy.orm import Mapped, mapped_column
+
+from audit_service.tables import ProjectTable
+
+
+class ApiKey(ProjectTable):
+    __tablename__ = "api_keys"
+
+    name: Mapped[str]
+    digest: Mapped[str] = mapped_column(unique=True)
+    read_only: Mapped[bool] = mapped_column(default=False)
+    revoked_at: Mapped[datetime | None]

@@ -1,0 +1,1 @@
+"""Audits that repeat on a cron expression."""

@@ -1,0 +1,1 @@
+"""Target lists: a table scored by one candidate of an audit."""

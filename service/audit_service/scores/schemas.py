@@ -1,0 +1,26 @@
+from pydantic import ConfigDict
+
+from audit_service.http.paging import Page
+from audit_service.jobs.schemas import DatasetId, JobState
+from decision_audit.schema.targets import ScoreRequest, ScoreSummary
+
+ROWS_FILE = "rows.parquet"
+
+
+class NewScore(ScoreRequest):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"dataset_id": "dataset_0661e8b3a2c4d05f3a9c17be"}]}
+    )
+
+    dataset_id: DatasetId
+
+
+class Score(JobState):
+    audit_id: str
+    dataset_id: str
+    summary: ScoreSummary | None = None
+    """Once it has succeeded."""
+
+
+class ScorePage(Page[Score]):
+    pass

@@ -1,0 +1,1 @@
+"""Audits that name the same series form a history."""

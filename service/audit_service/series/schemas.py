@@ -1,0 +1,31 @@
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import Field
+
+from audit_service.http.paging import Page
+from decision_audit.schema.base import Output
+from decision_audit.schema.judgement import Candidate, Verdict
+
+SeriesName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9 _.:-]{0,99}$", examples=["weekly-coupon"])]
+
+
+class Standing(Output):
+    """What a series recommends. Unlike a single verdict, it moves only on clear evidence."""
+
+    deploy: str | None
+    changed: bool
+    previous: str | None
+    """What stood before this audit."""
+
+
+class SeriesEntry(Output):
+    audit_id: str
+    created_at: datetime
+    verdict: Verdict
+    candidates: list[Candidate]
+    standing: Standing
+
+
+class SeriesHistory(Page[SeriesEntry]):
+    pass

@@ -1,0 +1,52 @@
+"""Every setting. Each is an environment variable that starts with DECISION_AUDIT_."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ByteSize, PositiveFloat, PositiveInt, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from audit_service.references.schema import Grants
+from decision_audit.schema.intake import IntakeLimits
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="DECISION_AUDIT_",
+        env_nested_delimiter="__",
+        env_ignore_empty=True,
+        hide_input_in_errors=True,
+    )
+
+    data_dir: Path = Path("decision-audit-data")
+    database_url: SecretStr | None = None
+    redis_url: SecretStr | None = None
+    storage_url: str | None = None
+    storage_options: dict[str, SecretStr] = {}
+
+    api_key: SecretStr | None = None
+    grants: dict[str, Grants] = {}
+    cors_origins: list[str] = []
+    public_url: str | None = None
+
+    max_upload_bytes: ByteSize = ByteSize(10 * 2**30)
+    intake: IntakeLimits = IntakeLimits()
+    max_request_bytes: ByteSize = ByteSize(2**20)
+    max_queued_jobs: PositiveInt = 1_000
+    max_requests_per_second: PositiveInt = 500
+
+    concurrency: PositiveInt = 1
+    job_memory_bytes: ByteSize | None = None
+    job_seconds: PositiveFloat = 3_600
+    max_attempts: PositiveInt = 4
+    retry_seconds: PositiveFloat = 1
+    lease_seconds: PositiveFloat = 20
+    sweep_seconds: PositiveFloat = 1
+    shutdown_seconds: float = 5
+    webhook_attempts: PositiveInt = 10
+    retention_days: PositiveFloat | None = None
+
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    def grants_of(self, project: str) -> Grants:
+        return self.grants.get(project, Grants())

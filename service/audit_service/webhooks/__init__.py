@@ -1,0 +1,1 @@
+"""Signed notices of finished jobs and changed verdicts."""

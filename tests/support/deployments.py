@@ -1,0 +1,143 @@
+"""The service as real processes.
+
+with embedded(folder) as service:
+    service.client.audit(service.client.upload_world(simulate()))
+
+Keyword arguments are settings, such as `lease_seconds=2`. `threads=None` leaves the default.
+"""
+
+import json
+import os
+import secrets
+import subprocess
+import sys
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import httpx
+import psutil
+
+from tests.support.client import Client
+from tests.support.processes import Program, free_port, is_alive
+from tests.support.servers import Redis, running_postgres
+
+COMMAND = Path(sys.executable).with_name("decision-audit")
+
+
+def environment(settings):
+    """This process's environment, with these settings in place of its own."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("DECISION_AUDIT_")}
+    return inherited | {
+        f"DECISION_AUDIT_{name.upper()}": json.dumps(value) if isinstance(value, dict | list) else str(value)
+        for name, value in settings.items()
+        if value is not None
+    }
+
+
+def answers(url):
+    with suppress(httpx.TransportError):
+        return httpx.get(url, trust_env=False).status_code == 200
+    return False
+
+
+class Deployment:
+    """`api` and `workers` are its programs. Embedded, they are one and the same."""
+
+    def __init__(self, folder, settings):
+        self.folder, self.port = Path(folder), free_port()
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.settings = {"api_key": secrets.token_urlsafe(), "threads": 1, "data_dir": self.folder / "data"}
+        self.settings |= settings
+        self.url, self.key = f"http://127.0.0.1:{self.port}", self.settings["api_key"]
+        self.client = Client(self.url, self.key)
+        self.api, self.workers = None, []
+
+    def add_api(self, command):
+        self.api = self._program(
+            command, [command, "--port", self.port], lambda _: answers(f"{self.url}/healthz")
+        )
+
+    def add_worker(self):
+        name = f"worker-{len(self.workers)}"
+        arguments = ["worker", "--data-dir", self.folder / name]
+        self.workers.append(
+            self._program(name, arguments, lambda worker: "worker started" in worker.output())
+        )
+
+    def _program(self, name, arguments, is_up):
+        options = {"env": environment(self.settings), "cwd": self.folder}
+        return Program([COMMAND, *arguments], self.folder / f"{name}.log", is_up, **options)
+
+    @property
+    def programs(self):
+        return list(dict.fromkeys([self.api, *self.workers]))
+
+    def start(self):
+        """Starts whatever is not running."""
+        for program in self.programs:
+            program.launch()
+        for program in self.programs:
+            program.start()
+
+    def stop(self):
+        for program in self.programs:
+            program.stop()
+
+    def run(self, *arguments):
+        """Runs an operator's command, and returns what it printed."""
+        done = subprocess.run(
+            [COMMAND, *arguments], env=environment(self.settings), capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    def computations(self):
+        """Each running computation's process, with its worker. It is a child of that worker's fork server."""
+        found = []
+        for worker in self.workers:
+            with suppress(psutil.NoSuchProcess):
+                for server in worker.process.children():
+                    found += [(child, worker) for child in server.children() if is_alive(child)]
+        return found
+
+    def log_lines(self):
+        lines = [line for program in self.programs for line in program.log.read_text().splitlines()]
+        return [json.loads(line) for line in lines if line.startswith("{")]
+
+
+@contextmanager
+def _running(deployment):
+    try:
+        deployment.start()
+        yield deployment
+    finally:
+        deployment.client.close()
+        deployment.stop()
+
+
+def embedded(folder, **settings):
+    """`decision-audit serve`. Use its `url`, `key` and `client`."""
+    deployment = Deployment(folder, settings)
+    deployment.add_api("serve")
+    deployment.workers = [deployment.api]
+    return _running(deployment)
+
+
+@contextmanager
+def production(folder, workers=2, **settings):
+    """Postgres, Redis, the API and Celery workers. Each worker has a working folder of its own."""
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        postgres, redis = stack.enter_context(running_postgres()), stack.enter_context(Redis(Path(folder)))
+        shared = {
+            "database_url": postgres.new_database(),
+            "redis_url": redis.url,
+            "storage_url": f"{folder}/files",
+        }
+        deployment = Deployment(folder, shared | settings)
+        deployment.postgres, deployment.redis = postgres, redis
+        deployment.run("migrate")
+        deployment.add_api("api")
+        for _ in range(workers):
+            deployment.add_worker()
+        yield stack.enter_context(_running(deployment))

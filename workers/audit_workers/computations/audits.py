@@ -1,0 +1,29 @@
+from decision_audit.pipeline import audit
+from decision_audit.scoring import Scorer
+from pyarrow import parquet
+
+from audit_service.audits.service import MODEL_FILE
+from audit_service.datasets.service import SNAPSHOT_FILE
+from audit_service.scores.schemas import ROWS_FILE
+from audit_workers.task import Outcome, Progress, Task
+from decision_audit.schema.request import AuditRequest
+from decision_audit.schema.targets import ScoreRequest
+
+
+def run_audit(task: Task, progress: Progress) -> Outcome:
+    tables = {source: task.fetch(source, SNAPSHOT_FILE) for source in task.inputs}
+    finished = audit(AuditRequest.model_validate(task.request), **tables, progress=progress)
+    model = task.scratch / MODEL_FILE
+    model.write_text(finished.scorer.to_json(), encoding="utf-8")
+    result = finished.result.model_dump(mode="json")
+    return Outcome({"verdict": result["verdict"]}, result, [model])
+
+
+def score_table(task: Task, progress: Progress) -> Outcome:
+    scorer = Scorer.from_json(task.fetch("audit", MODEL_FILE).read_text(encoding="utf-8"))
+    progress("scoring", 0.1)
+    targets = scorer.score(task.fetch("dataset", SNAPSHOT_FILE), ScoreRequest.model_validate(task.request))
+    progress("storing", 0.9)
+    rows = task.scratch / ROWS_FILE
+    parquet.write_table(targets.rows, rows)
+    return Outcome({"summary": targets.summary.model_dump(mode="json")}, files=[rows])

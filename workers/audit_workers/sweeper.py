@@ -1,0 +1,65 @@
+"""Housekeeping. Every worker does all of it, and doing it twice changes nothing."""
+
+import shutil
+from datetime import timedelta
+
+import structlog
+from sqlalchemy import select
+
+from audit_service.errors import ServiceError
+from audit_service.files.trash import empty_trash
+from audit_service.jobs import endings, leases
+from audit_service.jobs.models import Job
+from audit_service.runtime import Runtime
+from audit_service.schedules.service import fire_due_schedules
+from audit_service.tables import now
+from audit_workers.attempt import scratch_root
+
+BATCH = 200
+WORKER_LOST = ServiceError(
+    500, "worker_lost", "The worker that was running the job stopped answering."
+).problem
+
+log = structlog.get_logger()
+
+
+def sweep(runtime: Runtime) -> None:
+    _requeue_expired(runtime)
+    fire_due_schedules(runtime)
+    _delete_old(runtime)
+    _clear_scratch(runtime)
+    empty_trash(runtime)
+
+
+def _requeue_expired(runtime: Runtime) -> None:
+    with runtime.read() as session:
+        expired = session.scalars(select(Job).where(Job.lease_ends_at < now())).all()
+    for seen in expired:
+        with runtime.write(seen.project) as session:
+            job = leases.hold(session, seen)
+            if job and job.lease_ends_at == seen.lease_ends_at:
+                log.warning("lease expired", job_id=job.id, attempt=job.attempt)
+                endings.retry(session, job, WORKER_LOST, runtime.settings)
+
+
+def _delete_old(runtime: Runtime) -> None:
+    if not (days := runtime.settings.retention_days):
+        return
+    old = select(Job.project, Job.id).where(
+        Job.finished_at < now() - timedelta(days), Job.parent_id.is_(None)
+    )
+    with runtime.read() as session:
+        found = session.execute(old.limit(BATCH)).all()
+    for project, job_id in found:
+        with runtime.write(project) as session:
+            if job := session.get(Job, job_id):
+                endings.delete_job(session, job)
+
+
+def _clear_scratch(runtime: Runtime) -> None:
+    """Removes what killed workers left in this machine's working folder."""
+    for folder in list(scratch_root(runtime.settings).glob("*.*")):
+        with runtime.read() as session:
+            job = session.get(Job, folder.stem)
+        if not (job and job.lease_ends_at and folder.suffix == f".{job.attempt}"):
+            shutil.rmtree(folder, ignore_errors=True)
