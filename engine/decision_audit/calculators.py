@@ -28,9 +28,13 @@ def _gap(a: float, b: float) -> float:
 def break_even(request: BreakEvenRequest) -> BreakEvenAnswer:
     cost = _gap(request.om_value, request.average_effect * request.treated_share)
     benefit = _gap(request.em_value, request.om_value)
+    return weigh_experiment(cost, benefit, request.experiment_size, request.population_size)
+
+
+def weigh_experiment(cost: float, benefit: float, subjects: int, population: int) -> BreakEvenAnswer:
+    """`cost` is per subject of the experiment, `benefit` per later decision."""
     case = CASES[cost > 0, benefit > 0]
-    later_decisions = request.population_size - request.experiment_size
-    net_gain = _gap(later_decisions * benefit, request.experiment_size * cost)
+    net_gain = _gap((population - subjects) * benefit, subjects * cost)
     return BreakEvenAnswer(
         case=case,
         ratio=cost / benefit if case == "depends_on_size" else None,

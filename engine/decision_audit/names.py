@@ -18,6 +18,10 @@ def listing(values: Iterable[object], most: int = 8) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
+def has_column(name: str, available: Iterable[str]) -> bool:
+    return fold(name) in map(fold, available)
+
+
 def match_column(name: str, available: Collection[str], table: str = "the table") -> str:
     if name in available:
         return name

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from decision_audit.errors import InputError
-from decision_audit.names import fold, listing, match_column
+from decision_audit.names import fold, has_column, listing, match_column
 from decision_audit.schema.policy import Policy, Profit
 from decision_audit.schema.profile import TableProfile
 from decision_audit.schema.request import BASELINES, MODELS, AuditRequest
@@ -37,31 +37,34 @@ def design_columns(request: AuditRequest) -> list[str]:
     return [name for name in (columns.id, columns.cluster, columns.weight, columns.period) if name]
 
 
-def has_column(name: str, profile: TableProfile) -> bool:
-    return any(fold(column.name) == fold(name) for column in profile.columns)
-
-
 def check_request(request: AuditRequest, profiles: Mapping[str, TableProfile]) -> None:
-    if not profiles:
+    names = {source: [column.name for column in profile.columns] for source, profile in profiles.items()}
+    check_columns(request, names)
+    deciding = "experimental" if "experimental" in profiles else "observational"
+    check_enough_rows(profiles[deciding].rows, TITLES[deciding])
+    for source, profile in profiles.items():
+        outcome = profile.columns[names[source].index(match_column(request.columns.outcome, names[source]))]
+        if outcome.type == "date":
+            raise InputError("not_numeric", f"The outcome `{outcome.name}` holds dates in {TITLES[source]}.")
+
+
+def check_columns(request: AuditRequest, names: Mapping[str, list[str]]) -> None:
+    """`names` holds each given source's columns."""
+    if not names:
         raise InputError("no_data", "Give an `observational` data set, an `experimental` one, or both.")
-    if request.columns.supplied and "experimental" not in profiles:
+    if request.columns.supplied and "experimental" not in names:
         raise InputError(
             "scores_need_experiment", "Supplied scores are judged on an experiment; none was given."
         )
     _check_roles(request)
-    for source, profile in profiles.items():
-        title, types = TITLES[source], {column.name: column.type for column in profile.columns}
+    for source, available in names.items():
         for name in needed_columns(request, source):
-            match_column(name, types, title)
-        if types[match_column(request.columns.outcome, types)] == "date":
-            raise InputError(
-                "not_numeric", f"The outcome `{request.columns.outcome}` holds dates in {title}."
-            )
-        check_enough_rows(profile.rows, title)
+            match_column(name, available, TITLES[source])
     for name in design_columns(request):
-        if not any(has_column(name, profile) for profile in profiles.values()):
-            source, profile = next(iter(profiles.items()))
-            match_column(name, [column.name for column in profile.columns], TITLES[source])
+        if not any(has_column(name, available) for available in names.values()):
+            match_column(
+                name, sorted(set().union(*names.values())), " or ".join(map(TITLES.__getitem__, names))
+            )
 
 
 def check_enough_rows(rows: int, title: str) -> None:
@@ -110,10 +113,10 @@ def choose_candidate(asked: str | None, verdict: str | None, candidates: list[st
     return matches[0]
 
 
-def scoring_columns(request: AuditRequest, candidate: str, targeted: bool) -> list[str]:
+def scoring_columns(request: AuditRequest, candidate: str) -> list[str]:
     """The columns that a table needs to be scored by a candidate."""
     columns = request.columns
-    inputs = columns.features if candidate in MODELS or targeted else []
+    inputs = columns.features if candidate in MODELS else []
     own = [candidate] if candidate in columns.supplied else []
     return [*filter(None, [columns.id]), *inputs, *own, *money_columns(request.policy)]
 
@@ -122,5 +125,5 @@ def check_scoring(result: AuditResult, request: ScoreRequest, profile: TableProf
     names = [candidate.name for candidate in result.candidates]
     candidate = choose_candidate(request.candidate, result.verdict.deploy, names)
     available = [column.name for column in profile.columns]
-    for name in scoring_columns(result.provenance.request, candidate, request.design == "targeted"):
+    for name in scoring_columns(result.provenance.request, candidate):
         match_column(name, available, "the table to score")

@@ -11,6 +11,8 @@ class ColumnProfile(Output):
     name: str
     type: ColumnType
     missing: int
+    note: str | None = None
+    """Why a column that looks like numbers or dates stayed text."""
 
 
 class TableProfile(Output):

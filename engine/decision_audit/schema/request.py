@@ -86,7 +86,7 @@ class ForestSettings(Input):
     trees: int = Field(default=100, ge=1, le=2_000)
     leaf_size: int | None = Field(default=None, ge=1, le=10**9)
     """The fewest rows in a leaf. By default it follows from the data."""
-    sample_share: float = Field(default=0.45, gt=0, le=1)
+    sample_share: float = Field(default=0.45, ge=0.01, le=0.5)
     """The share of the rows that each tree sees."""
     honest: bool = False
     """Choose splits and estimate leaves on different rows."""
@@ -110,6 +110,11 @@ class AuditRequest(Input):
     outcome_cap: Annotated[float, Field(ge=-1e15, le=1e15)] | None = None
     """Count larger outcomes as this. A cap can erase the effect on an outcome that is mostly zero."""
     seed: Seed = 0
+
+    @property
+    def direction(self) -> int:
+        """What turns a change in the outcome into an improvement."""
+        return -1 if self.goal == "less" else 1
 
     @model_validator(mode="after")
     def _budget_has_a_population(self) -> Self:

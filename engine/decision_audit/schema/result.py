@@ -19,7 +19,7 @@ class SourceSummary(Output):
     treated_rows: int
     clusters: int | None
     content_hash: str
-    """Of the columns and rows that the audit read."""
+    """SHA-256 of the data set, or of the columns read where the table was given in memory."""
 
 
 class Provenance(Output):

@@ -1,0 +1,1 @@
+"""Findings that tell a wrong audit from a right one."""

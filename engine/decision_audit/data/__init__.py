@@ -1,0 +1,1 @@
+"""Turns users' tables into checked arrays."""

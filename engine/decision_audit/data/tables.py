@@ -1,0 +1,84 @@
+"""One way to read a data frame, an Arrow table or a Parquet file: a column or a batch at a time."""
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TypeAlias
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from decision_audit.errors import InputError
+from decision_audit.names import match_column
+
+Table: TypeAlias = "pd.DataFrame | pa.Table | Path"
+
+BATCH_ROWS = 250_000
+
+
+class TableReader:
+    def __init__(self, table: Table, title: str, first_row: int = 0) -> None:
+        self.table, self.title, self.first_row = table, title, first_row
+        if isinstance(table, Path):
+            metadata = pq.read_metadata(table)
+            self.names, self.rows = metadata.schema.names, metadata.num_rows
+        else:
+            labels = table.columns if isinstance(table, pd.DataFrame) else table.column_names
+            self.names, self.rows = [str(label) for label in labels], len(table)
+
+    def column(self, name: str) -> pa.Array:
+        """Plain values, with null for whatever is missing."""
+        exact = match_column(name, self.names, self.title)
+        if self.names.count(exact) > 1:
+            raise InputError("ambiguous_column", f"There are two columns `{exact}` in {self.title}.")
+        if isinstance(self.table, Path):
+            values = pq.ParquetFile(self.table).read([exact]).column(0)
+        elif isinstance(self.table, pd.DataFrame):
+            series = self.table.iloc[:, self.names.index(exact)]
+            mixed = pd.api.types.infer_dtype(series).startswith("mixed")
+            values = pa.array(series.astype("string") if mixed else series, from_pandas=True)
+        else:
+            values = self.table.column(exact)
+        return _plain(values, exact)
+
+    def batches(self, names: list[str]) -> Iterator["TableReader"]:
+        exact = list(dict.fromkeys(match_column(name, self.names, self.title) for name in names))
+        starts = range(0, max(self.rows, 1), BATCH_ROWS)
+        if isinstance(self.table, Path) and exact and self.rows:
+            parts = pq.ParquetFile(self.table, pre_buffer=False).iter_batches(BATCH_ROWS, columns=exact)
+        elif isinstance(self.table, Path):
+            parts = iter([pq.read_table(self.table, columns=exact)])
+        else:
+            rows = self.table.iloc if isinstance(self.table, pd.DataFrame) else self.table
+            parts = (rows[start : start + BATCH_ROWS] for start in starts)
+        first_row = 0
+        for part in parts:
+            yield TableReader(part, self.title, first_row)
+            first_row += len(part)
+
+    def content_hash(self, names: list[str]) -> str:
+        """SHA-256 of a file; of the named columns where the table is in memory."""
+        if isinstance(self.table, Path):
+            with self.table.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+        digest = hashlib.sha256()
+        for name in names:
+            digest.update(pa.record_batch([self.column(name)], [name]).serialize())
+        return digest.hexdigest()
+
+
+def _plain(values: pa.Array | pa.ChunkedArray, name: str) -> pa.Array:
+    if pa.types.is_dictionary(values.type):
+        values = values.cast(values.type.value_type)
+    kind = values.type
+    if pa.types.is_nested(kind):
+        raise InputError("unsupported_column", f"`{name}` holds lists or records. Flatten it first.")
+    if pa.types.is_null(kind) or pa.types.is_decimal(kind):
+        values = values.cast(pa.float64())
+    elif pa.types.is_floating(kind) and pc.any(is_nan := pc.is_nan(values)).as_py():
+        values = pc.if_else(is_nan, None, values)
+    elif pa.types.is_string(kind) or pa.types.is_string_view(kind):
+        values = values.cast(pa.large_string())  # so that chunks can be joined past 2 GB
+    return values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values

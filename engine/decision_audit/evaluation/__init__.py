@@ -1,0 +1,1 @@
+"""Turns scores into decisions, and decisions into values with intervals."""

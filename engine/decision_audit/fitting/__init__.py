@@ -1,0 +1,1 @@
+"""Fits the models on each source, so that no row is judged by a model that saw it."""

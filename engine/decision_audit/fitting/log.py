@@ -1,0 +1,89 @@
+"""What is learnt from the log: who gets treated, what happens, and OM."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from decision_audit.arrays import Floats
+from decision_audit.data.sample import MEMBER_FOLDS, Sample
+from decision_audit.evaluation.contender import Contender
+from decision_audit.evaluation.evaluator import Evaluator, doubly_robust_scores
+from decision_audit.models.basis import Basis
+from decision_audit.models.boosting import boost
+from decision_audit.models.combined import hints_from_log
+from decision_audit.models.learner import Learner
+from decision_audit.models.model import CrossFit
+from decision_audit.models.regression import Hint
+from decision_audit.models.task import Task
+from decision_audit.threads import parallel_map
+
+NUISANCE_PACE = 0.25
+# An arm's chance counts as at least this fraction of its overall share; below that, overlap is lacking.
+LEAST_RELATIVE_CHANCE = 1 / 25
+HINT_ROWS = 10_000
+
+
+@dataclass(frozen=True)
+class LogFit:
+    """Every array is out of fold."""
+
+    sample: Sample
+    basis: Basis
+    propensity: Floats
+    outcome: CrossFit
+    om: CrossFit
+
+    @property
+    def effect(self) -> Floats:
+        return self.om.held_out
+
+    @cached_property
+    def baseline(self) -> Floats:
+        """The expected outcome without treatment."""
+        return self.outcome.held_out - self.propensity * self.effect
+
+    @cached_property
+    def scores(self) -> Floats:
+        """Unbiased for the effect only if nothing hidden confounds the log."""
+        sample = self.sample
+        return doubly_robust_scores(
+            sample.treated, sample.outcome, self.propensity, self.outcome.held_out, self.effect
+        )
+
+    @cached_property
+    def contender(self) -> Contender:
+        return Contender(self.sample, self.effect, fold=self.sample.folds(MEMBER_FOLDS))
+
+    @cached_property
+    def ranking_z(self) -> float:
+        """How clearly the log's own held-out rows bear out OM's ranking."""
+        sample, fold = self.sample, self.sample.folds(MEMBER_FOLDS)
+        task = Task.for_effect(sample, self.outcome.held_out, self.propensity)
+        centred = self.effect - (np.bincount(fold, self.effect) / np.bincount(fold))[fold]
+        agreement = centred * task.contrast * (task.response - task.average * task.contrast)
+        return Evaluator(agreement, sample.weight, sample.unit).everyone.z
+
+    @cached_property
+    def hints(self) -> list[Hint]:
+        rows = self.sample.spread(HINT_ROWS)
+        return hints_from_log(
+            self.basis, self.sample.x[rows], self.effect[rows], self.baseline[rows], self.propensity[rows]
+        )
+
+
+def fit_log(sample: Sample, learner: Learner) -> LogFit:
+    treatment, outcome = parallel_map(
+        lambda response: boost(
+            Task.for_regression(sample, response), learner.basis.features, pace=NUISANCE_PACE
+        ),
+        [sample.treated, sample.outcome],
+    )
+    propensity = treatment.held_out.clip(*propensity_limits(sample))
+    om = learner.cross_fit(sample, Task.for_effect(sample, outcome.held_out, propensity))
+    return LogFit(sample, learner.basis, propensity, outcome, om)
+
+
+def propensity_limits(sample: Sample) -> tuple[float, float]:
+    share = sample.mean(sample.treated)
+    return share * LEAST_RELATIVE_CHANCE, 1 - (1 - share) * LEAST_RELATIVE_CHANCE

@@ -1,0 +1,1 @@
+"""Effect models and the learners that fit them."""

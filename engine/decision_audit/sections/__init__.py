@@ -1,0 +1,1 @@
+"""One module for each section of an audit's result."""

@@ -1,0 +1,1 @@
+"""Applies a finished audit to a new table."""

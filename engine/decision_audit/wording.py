@@ -1,0 +1,51 @@
+"""Numbers and names as a reader wants them."""
+
+from decision_audit.schema.base import Interval
+from decision_audit.schema.request import AuditRequest
+
+DESCRIPTIONS = {
+    "combined": "the combined model",
+    "om": "the log's model",
+    "em": "the experiment's model",
+    "everyone": "treating everyone",
+    "random": "treating at random",
+    "nobody": "treating nobody",
+}
+
+
+def describe(candidate: str) -> str:
+    return DESCRIPTIONS.get(candidate, f"your score `{candidate}`")
+
+
+def sentence(text: str) -> str:
+    return text[0].upper() + text[1:]
+
+
+def number(value: float) -> str:
+    """About three significant digits."""
+    text = f"{value:,.0f}" if abs(value) >= 100 else f"{value + 0.0:.3g}"
+    return text.replace("-", "−")
+
+
+def percent(share: float) -> str:
+    """Never rounds a chance or a share to none or all."""
+    if 0 < share < 0.005:
+        return "under 1%"
+    return "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def goal(request: AuditRequest) -> str:
+    return f"{request.goal or 'more'} `{request.columns.outcome}` is better"
+
+
+def unit(request: AuditRequest) -> str:
+    """What a candidate's value counts."""
+    if request.policy.kind == "profit":
+        return "in profit"
+    net = request.policy.kind == "threshold" and request.policy.threshold != 0
+    return f"in {'avoided ' * (request.goal == 'less')}`{request.columns.outcome}`{', net of the threshold,' * net}"
+
+
+def per_thousand(value: Interval, request: AuditRequest) -> str:
+    low, estimate, high = (number(1_000 * part) for part in (value.low, value.estimate, value.high))
+    return f"{estimate} {unit(request)} per 1,000 people (95% interval {low} to {high})"
