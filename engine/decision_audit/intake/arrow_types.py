@@ -48,8 +48,6 @@ def _narrowed(kind: pa.DataType) -> pa.DataType:
 
 
 def _cast(cells: pa.Array, kind: pa.DataType) -> pa.Array:
-    if types.is_dictionary(cells.type):
-        cells = cells.dictionary_decode()
     if types.is_duration(cells.type):
         per_second = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[cells.type.unit]
         cells = pc.divide(cells.cast(pa.int64()).cast(pa.float64(), safe=False), per_second)
@@ -63,8 +61,6 @@ def _cast(cells: pa.Array, kind: pa.DataType) -> pa.Array:
 
 
 def _as_text(cells: pa.Array) -> pa.Array:
-    if types.is_dictionary(cells.type):
-        cells = cells.dictionary_decode()
     if not isinstance(cells.type, pa.BaseExtensionType):
         try:
             return cells.cast(pa.string())

@@ -70,10 +70,10 @@ def trimmed(cells: pa.Array) -> pa.Array:
 
 
 def shapes_of(cells: pa.Array) -> pa.Array:
-    """The distinct cells once digits are made 9. Zeros stay in the first two places, to tell 007 from 700."""
+    """The cells with their digits made 9. Zeros stay in the first two places, to tell 007 from 700."""
     content = content_of(cells)
     if not len(content):
-        return cells[:0]
+        return cells
     masked = np.maximum(content, (content - np.uint8(ord("0")) < 10) * np.uint8(ord("9")))
     validity, offsets, _ = cells.buffers()
     starts = np.frombuffer(offsets, np.int32, len(cells), 4 * cells.offset)
@@ -81,7 +81,7 @@ def shapes_of(cells: pa.Array) -> pa.Array:
         place = place[: np.searchsorted(place, len(content))]
         masked[place[content[place] == ord("0")]] = ord("0")
     buffers = [validity, offsets, pa.py_buffer(masked)]
-    return pa.Array.from_buffers(pa.string(), len(cells), buffers, offset=cells.offset).unique().drop_null()
+    return pa.Array.from_buffers(pa.string(), len(cells), buffers, offset=cells.offset)
 
 
 def content_of(cells: pa.Array) -> NDArray[np.uint8]:

@@ -1,7 +1,7 @@
 """Decides each column's type from the surveys of a whole file."""
 
-from collections.abc import Callable, Collection
-from typing import NoReturn
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,6 +11,7 @@ from decision_audit.intake.date_spellings import Order, date_conversion, is_date
 from decision_audit.intake.number_spellings import MARKS, Mark, number_conversion, possible_marks
 from decision_audit.intake.survey import ORDERS, Survey
 from decision_audit.intake.writer import Conversion
+from decision_audit.names import listing
 from decision_audit.schema.intake import ReadOptions
 
 AS_TYPED = Conversion(pa.string(), as_typed)
@@ -18,58 +19,91 @@ _AS_EMPTY = Conversion(pa.float64(), lambda cells: pa.nulls(len(cells), pa.float
 
 
 def choose_conversions(
-    surveys: list[Survey], delimiter: str, options: ReadOptions, refuse_ambiguous: Callable[[int], NoReturn]
-) -> list[Conversion]:
-    """What a column leaves open, the other columns settle if they agree."""
-    marks = [set() if survey.is_text else possible_marks(survey.shapes) for survey in surveys]
-    orders = [_possible_orders(survey) for survey in surveys]
-    file_marks = {mark for possible in marks if len(possible) == 1 for mark in possible}
-    file_orders = {order for possible in orders if len(possible) == 1 for order in possible}
-
-    def choose(position: int, survey: Survey) -> Conversion | None:
-        shapes = survey.shapes
-        if survey.is_text or not shapes:
-            return _AS_EMPTY if survey.is_empty else None
-        if {shape.lower() for shape in shapes} <= TRUE_WORDS | FALSE_WORDS:
-            return Conversion(pa.bool_(), _as_boolean)
-        if possible := {options.decimal} & marks[position] if options.decimal else marks[position]:
-            if len(possible) > 1:
-                possible = _likely_marks(shapes, file_marks, delimiter)
-            return number_conversion(shapes, *possible) if len(possible) == 1 else refuse_ambiguous(position)
-        if not all(map(is_date, shapes)):
-            return None
-        if not needs_order(shapes):
-            return date_conversion(shapes, "dmy")
-        fitting = orders[position] & {options.date_order} if options.date_order else orders[position]
-        if len(fitting) > 1:
-            fitting = file_orders
-        # As text, an ambiguous date is neither misread nor in the way of the other columns.
-        return date_conversion(shapes, *fitting) if len(fitting) == 1 else None
-
-    chosen = [choose(position, survey) for position, survey in enumerate(surveys)]
-    return [
-        survey.skipping_missing(conversion) if conversion else AS_TYPED
-        for survey, conversion in zip(surveys, chosen, strict=True)
-    ]
+    surveys: list[Survey], delimiter: str, options: ReadOptions
+) -> list[Conversion | None]:
+    """None for a column of numbers whose decimal mark nothing settles."""
+    typed = [survey for survey in surveys if not survey.is_text]
+    marks = [possible_marks(survey.shapes) for survey in typed]
+    orders = [_possible_orders(survey) for survey in typed]
+    file = _Conventions(
+        delimiter,
+        options,
+        marks={mark for possible in marks if len(possible) == 1 for mark in possible},
+        orders={order for possible in orders if len(possible) == 1 for order in possible},
+    )
+    return [file.conversion(survey) for survey in surveys]
 
 
-def _likely_marks(shapes: Collection[str], file_marks: set[Mark], delimiter: str) -> set[Mark]:
-    """For a column that reads under both marks: integers, or only the likes of 1.234."""
-    written = {mark for mark, character in MARKS.items() if any(character in shape for shape in shapes)}
-    if not written:
-        return {"point"}
-    # A mark that is usual with the delimiter is not overruled by another column, which may hold lists or versions.
-    if delimiter == "," and "point" in written:
-        return {"point"} if "point" in file_marks else file_marks | {"point"}
-    if delimiter == ";" and "comma" in written and file_marks:
-        return {"comma"} if "comma" in file_marks else file_marks | {"comma"}
-    return file_marks
+@dataclass(frozen=True)
+class _Conventions:
+    """What a column leaves open, the options settle, or the other columns if they agree."""
+
+    delimiter: str
+    options: ReadOptions
+    marks: set[Mark]
+    orders: set[Order]
+
+    def conversion(self, survey: Survey) -> Conversion | None:
+        if survey.stray_word:
+            return _text(f"It holds {listing([survey.stray_word])} among numbers or dates.")
+        if survey.is_text or not survey.shapes:
+            return _AS_EMPTY if survey.is_empty else AS_TYPED
+        if {shape.lower() for shape in survey.shapes} <= TRUE_WORDS | FALSE_WORDS:
+            return survey.skipping_missing(Conversion(pa.bool_(), _as_boolean))
+        return self._dates(survey) if all(map(is_date, survey.shapes)) else self._numbers(survey)
+
+    def _numbers(self, survey: Survey) -> Conversion | None:
+        marks = possible_marks(survey.shapes)
+        if not marks:
+            return _text("It holds codes, such as 007, or mixes units or ways of writing numbers.")
+        if self.options.decimal:
+            marks &= {self.options.decimal}
+            if not marks:
+                return _text(
+                    f"Its numbers do not have the decimal {self.options.decimal} that `decimal` names."
+                )
+        if len(marks) > 1:
+            marks = self._likely_marks(survey.shapes)
+        return survey.skipping_missing(number_conversion(survey.shapes, *marks)) if len(marks) == 1 else None
+
+    def _likely_marks(self, shapes: Collection[str]) -> set[Mark]:
+        """For a column that reads under both marks: integers, or only the likes of 1.234."""
+        written = {mark for mark, character in MARKS.items() if any(character in shape for shape in shapes)}
+        if not written:
+            return {"point"}
+        # The delimiter's usual mark is not overruled by another column, which may hold lists or versions.
+        if self.delimiter == "," and "point" in written:
+            return {"point"} if "point" in self.marks else self.marks | {"point"}
+        if self.delimiter == ";" and "comma" in written and self.marks:
+            return {"comma"} if "comma" in self.marks else self.marks | {"comma"}
+        return self.marks
+
+    def _dates(self, survey: Survey) -> Conversion:
+        if not needs_order(survey.shapes):
+            return survey.skipping_missing(date_conversion(survey.shapes, "dmy"))
+        orders = _possible_orders(survey) & ({self.options.date_order} if self.options.date_order else ORDERS)
+        if not orders:
+            return _text(
+                "Its dates do not all follow one order of day and month, or not that of `date_order`."
+            )
+        if len(orders) > 1:
+            orders = self.orders
+        if len(orders) != 1:
+            # As text, such a date is neither misread nor in the way of the other columns.
+            return _text(
+                "Its dates could have the day or the month first. Set `date_order` to `dmy` or `mdy`."
+            )
+        return survey.skipping_missing(date_conversion(survey.shapes, *orders))
 
 
 def _possible_orders(survey: Survey) -> set[Order]:
-    if survey.is_text or not all(map(is_date, survey.shapes)) or not needs_order(survey.shapes):
-        return set()
-    return set(ORDERS - survey.failed_orders)
+    if all(map(is_date, survey.shapes)) and needs_order(survey.shapes):
+        return set(ORDERS - survey.failed_orders)
+    return set()
+
+
+def _text(note: str) -> Conversion:
+    return replace(AS_TYPED, note=note)
 
 
 def _as_boolean(cells: pa.Array) -> pa.Array:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from pathlib import Path
 from typing import NoReturn
@@ -14,8 +14,9 @@ from pyarrow import csv
 from decision_audit.errors import InputError
 from decision_audit.intake.cells import content_of, trimmed, unguarded
 from decision_audit.intake.column_types import AS_TYPED, choose_conversions
+from decision_audit.intake.delimiter import find_delimiter
 from decision_audit.intake.headers import distinct_names
-from decision_audit.intake.layout import Layout, find_delimiter, find_layout
+from decision_audit.intake.layout import Layout, find_layout
 from decision_audit.intake.survey import Survey
 from decision_audit.intake.text import Row, TextFile
 from decision_audit.intake.tidying import is_footer, write_tidy
@@ -109,25 +110,20 @@ class _Table:
         return surveys
 
     def _vet(self, columns: list[pa.Array], text: list[pa.Array]) -> None:
-        if all(cells.null_count for cells in columns):
-            if pc.any(reduce(pc.and_, (cells.is_null() for cells in columns))).as_py():
-                raise _IrregularError
-        at, name = next((at, name) for at, name in enumerate(self.layout.header.cells) if name)
-        if pc.any(pc.equal(columns[at], name)).as_py():
-            raise _IrregularError
-        for cells in text:
-            content = content_of(cells)
-            if (content < ord(" ")).any() or (
-                (content == ord('"')).any() and pc.any(pc.starts_with(cells, '"')).as_py()
-            ):
-                raise _IrregularError
-        if sum(pc.max(pc.binary_length(cells)).as_py() or 0 for cells in text) > self.limits.max_line_bytes:
+        name, below = [pair for pair in zip(self.layout.header.cells, columns, strict=True) if pair[0]][-1]
+        longest = sum(pc.max(pc.binary_length(cells)).as_py() or 0 for cells in text)
+        if (
+            _has_empty_row(columns)
+            or pc.any(pc.equal(below, name)).as_py()
+            or any(map(_has_doubtful_quotes, text))
+            or longest > self.limits.max_line_bytes
+        ):
             raise _IrregularError
 
     def write(self, batches: Batches, surveys: list[Survey], target: Path) -> TableProfile:
-        conversions = choose_conversions(surveys, self.delimiter, self.options, self._refuse_ambiguous)
+        conversions = choose_conversions(surveys, self.delimiter, self.options)
         columns = [
-            Column(name, at, _trimming(conversions[at]))
+            Column(name, at, _trimming(conversions[at] or self._refuse_ambiguous(at)))
             for at, name in enumerate(self.names)
             if self.layout.header.cells[at] or not surveys[at].is_empty
         ]
@@ -138,10 +134,24 @@ class _Table:
         row = next(row for row in below if re.search(r"\d[.,]\d", row.cells[at]))
         raise InputError(
             "ambiguous_number",
-            f"Line {row.line:,} has `{row.cells[at]}` in column `{self.names[at]}`, and the file does not show whether "
-            "that is a decimal mark or a thousands separator. Set `decimal` to `point` or `comma`.",
+            f"Line {row.line:,} has `{row.cells[at]}` in column `{self.names[at]}`, and the file does not "
+            "show whether that mark is decimal or separates thousands. Set `decimal` to `point` or `comma`.",
         )
 
 
+def _has_empty_row(columns: list[pa.Array]) -> bool:
+    if not all(cells.null_count for cells in columns):
+        return False
+    return pc.any(reduce(pc.and_, (cells.is_null() for cells in columns))).as_py()
+
+
+def _has_doubtful_quotes(cells: pa.Array) -> bool:
+    """A line break may come from a stray quote, and a leading quote from a space before it."""
+    content = content_of(cells)
+    if (content < ord(" ")).any():
+        return True
+    return (content == ord('"')).any() and pc.any(pc.starts_with(cells, '"')).as_py()
+
+
 def _trimming(conversion: Conversion) -> Conversion:
-    return Conversion(conversion.type, lambda cells: conversion.apply(trimmed(cells)))
+    return replace(conversion, apply=lambda cells: conversion.apply(trimmed(cells)))

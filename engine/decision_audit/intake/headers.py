@@ -7,7 +7,7 @@ from decision_audit.names import fold
 
 
 def distinct_names(headers: Sequence[str]) -> list[str]:
-    """Namesakes are all numbered, so that asking for the bare name is refused instead of meeting the first."""
+    """Namesakes are all numbered, so that the bare name is refused instead of meaning the first."""
     names = [
         " ".join(header.replace("\0", "").replace("\ufeff", "").split())[:280] or f"column_{position}"
         for position, header in enumerate(headers, 1)

@@ -1,126 +1,114 @@
-"""Finds the table in a file: its delimiter, and its header below any title."""
+"""Finds a table's header below any title, and where its data starts."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice
 
 from decision_audit.errors import InputError
 from decision_audit.intake.cells import is_label, is_value
 from decision_audit.intake.limits import check_width
-from decision_audit.intake.text import Row, TextFile
-from decision_audit.intake.unpacking import unsupported
+from decision_audit.intake.text import Row
 from decision_audit.names import listing
 from decision_audit.schema.intake import IntakeLimits, ReadOptions
 
-# On a tie the first wins: commas are the likeliest to be part of the cells.
-_DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ","}
 _SAMPLE_ROWS = 60
-_SEPARATOR_LINE = re.compile(r'"?sep=([,;|\t])"?[,;|\t]*\s*', re.IGNORECASE)
-_MARKUP = re.compile(r'\s*(<(!doctype|\?xml|html|table)|\[\s*\{|\{\s*"[^"]*"\s*:|[\[{]\s*$)', re.IGNORECASE)
+_RUN_OF_DATA = 6  # More rows with values than the details above an export have.
 
 
 @dataclass(frozen=True)
 class Layout:
     header: Row
     sample: list[Row]
-    """The first rows below the header."""
-
-
-def find_delimiter(file: TextFile, options: ReadOptions) -> tuple[str, int]:
-    """The delimiter, and the line from which to look for the header."""
-    first_line = options.header_row or 1
-    lines = list(islice(filter(str.strip, islice(file.lines(), first_line - 1, None)), _SAMPLE_ROWS))
-    if lines and _MARKUP.match(lines[0]):
-        raise unsupported("JSON, XML or a web page")
-    if options.delimiter:
-        return _DELIMITERS[options.delimiter], first_line
-    if lines and (declared := _SEPARATOR_LINE.fullmatch(lines[0])):
-        return declared[1], first_line
-    fits = {delimiter: _fit(lines, delimiter) for delimiter in _DELIMITERS.values()}
-    return max(fits, key=fits.__getitem__), first_line
-
-
-def _fit(lines: list[str], delimiter: str) -> float:
-    """How many rows it cuts into the same number of cells. Half a row, for a file of one column."""
-    try:
-        rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
-    except csv.Error:
-        return 0
-    split = [row for row in rows if len(row) > 1]
-    if not split:
-        return 0.5
-    if len(rows[0]) == 1 and (len(split) < len(rows) / 5 or not any(map(is_label, map(str.strip, split[0])))):
-        return 0.25  # Punctuation in a single column, or decimal commas.
-    width, count = Counter(map(len, split)).most_common(1)[0]
-    # A header that is off by a trailing delimiter still counts.
-    return count + (0 < abs(len(split[0]) - width) < 2 and not (split[0][-1] and split[-1][-1]))
+    """The first rows of data."""
 
 
 def find_layout(rows: Iterable[Row], options: ReadOptions, limits: IntakeLimits) -> Layout:
-    start = options.header_row or 1
-    used = (row for row in rows if row.line >= start and any(row.cells) and not _declares_separator(row))
-    sample = list(islice(used, _SAMPLE_ROWS))
+    sample = []
+    for row in islice(
+        (r for r in rows if r.line >= (options.header_row or 1) and any(r.cells)), _SAMPLE_ROWS
+    ):
+        check_width(len(row.cells), limits)
+        sample.append(row)
     if len(sample) < 2:
         raise InputError("empty_file", "The file has no rows below a header.")
-    check_width(max(len(row.cells) for row in sample), limits)
-    index = 0 if options.header_row else _header_index(sample)
-    return Layout(sample[index], sample[index + 1 :])
+    body = _Body.of(sample)
+    index = 0 if options.header_row else _header_index(sample, body)
+    header, *below = sample[index:]
+    if not options.header_row:
+        _check_is_header(header, body)
+    return Layout(header, below[1:] if below[1:] and _holds_units(below[0], body) else below)
 
 
-def _declares_separator(row: Row) -> bool:
-    return row.line == 1 and row.cells[0].lower().startswith("sep=")
+@dataclass(frozen=True)
+class _Body:
+    """What the rows of data look like, judged by some from the middle of the sample."""
+
+    width: int
+    used: int
+    valued: list[int]
+    """The columns of numbers, dates or truth values."""
+
+    @classmethod
+    def of(cls, sample: list[Row]) -> "_Body":
+        rows = [row.cells for row in sample[len(sample) // 2 :][:12]]
+        width = Counter(map(len, rows)).most_common(1)[0][0]
+        columns = list(zip(*(cells for cells in rows if len(cells) == width), strict=True))
+        valued = [
+            at for at, cells in enumerate(columns) if sum(map(is_value, cells)) > sum(map(is_label, cells))
+        ]
+        return cls(width, sum(map(any, columns)), valued)
 
 
-def _header_index(rows: list[Row]) -> int:
-    lower = rows[len(rows) // 2 :]
-    width = Counter(len(row.cells) for row in lower).most_common(1)[0][0]
-    columns = list(zip(*(row.cells for row in lower[:12] if len(row.cells) == width), strict=True))
-    used = sum(map(any, columns))
-    valued = [at for at, cells in enumerate(columns) if sum(map(is_value, cells)) > sum(map(is_label, cells))]
+def _header_index(sample: list[Row], body: _Body) -> int:
+    filled = [sum(map(bool, row.cells)) for row in sample]
+    has_values = [any(map(is_value, row.cells)) for row in sample]
+    last = len(sample) - 1
+    data = next((at for at in range(last) if all(has_values[at : at + _RUN_OF_DATA])), last)
+    # A title fills few cells. Above a data frame's index and one column, so does the header.
+    wide = [at for at in range(last) if filled[at] + (not sample[at].cells[0]) > body.used / 2]
+    wordy = [at for at in wide if at < data and not has_values[at] and _names(sample[at], body.valued)]
+    if not wordy or not body.valued:
+        return wide[0] if wide else 0
 
-    def names_the_values(row: Row) -> bool:
-        """True of a header, and of no row of data."""
-        return bool(valued) and all(
-            at < len(row.cells) and is_label(row.cells[at]) for at in valued if at or used < 2
-        )
+    def rank(at: int) -> tuple[int, bool, bool]:
+        """The fullest wins, then one as wide as the data, then one with no gap below it."""
+        row, below = sample[at : at + 2]
+        return min(filled[at], body.width), len(row.cells) == body.width, below.line == row.line + 1
 
-    wide = [
-        at
-        for at, row in enumerate(rows[:-1])
-        if _filled(row) > used / 2 or _filled(row) == used - 1 > 0 == len(row.cells[0])
-    ]
-    index = wide[0] if wide else 0
-    for above, below in pairwise(wide):
-        upper, row = rows[above], rows[below]
-        outranks = (
-            _filled(row) > _filled(upper)
-            or len(upper.cells) != width == len(row.cells)
-            or row.line > upper.line + 1
-            or not names_the_values(upper)
-        )
-        if row.cells == upper.cells or any(map(is_value, row.cells)):
-            break
-        if names_the_values(row) and outranks:
-            index = below
-        elif not names_the_values(row) and valued:
-            break
-    _check_is_header(rows[index], valued)
-    return index
+    best = sample[max(wordy, key=rank)].cells
+    return next(at for at in wordy if sample[at].cells == best)
 
 
-def _filled(row: Row) -> int:
-    return sum(map(bool, row.cells))
+def _names(row: Row, columns: list[int]) -> bool:
+    return all(not cell or is_label(cell) for cell in _cells_at(row, columns))
 
 
-def _check_is_header(row: Row, valued: list[int]) -> None:
-    names = [row.cells[at] for at in valued if at < len(row.cells) and row.cells[at]]
+def _holds_units(row: Row, body: _Body) -> bool:
+    """A ruled line, `(years)`, or `kg` and `-` above the numbers and nothing above the text."""
+    filled = {at: cell for at, cell in enumerate(row.cells) if cell}
+    if re.fullmatch(r"[-=+:]{3,}", "".join(row.cells)):
+        return True
+    if all(re.fullmatch(r"\(.*\)|\[.*\]", cell) and is_label(cell) for cell in filled.values()):
+        return bool(filled.keys() & set(body.valued))
+    return (
+        len(filled) > 1
+        and filled.keys() <= set(body.valued)
+        and all(is_label(cell) or cell == "-" for cell in filled.values())
+    )
+
+
+def _check_is_header(row: Row, body: _Body) -> None:
+    names = [cell for cell in _cells_at(row, body.valued) if cell]
     years = len(names) > 1 and all(re.fullmatch(r"(19|20)\d\d", name) for name in names)
-    if names and all(map(is_value, names)) and not years:
+    if any(map(is_value, names)) and not any(map(is_label, names)) and not years:
         raise InputError(
             "no_header",
             f"Line {row.line:,} holds values ({listing(names, 3)}) where the columns' names should be. Add a "
             "header, or set `header_row` to the line that is one.",
         )
+
+
+def _cells_at(row: Row, columns: list[int]) -> list[str]:
+    return [row.cells[at] for at in columns if at < len(row.cells)]

@@ -36,7 +36,7 @@ _GRAMMARS = {"point": _grammar(".", ","), "comma": _grammar(",", ".")}
 
 @lru_cache(maxsize=20_000)
 def _parse(shape: str, mark: Mark) -> re.Match[str] | None:
-    if len(shape) > 400 or ("(" in shape) != (")" in shape):
+    if len(shape) > 100 or ("(" in shape) != (")" in shape):
         return None
     return _GRAMMARS[mark].fullmatch(shape)
 
@@ -58,9 +58,8 @@ def _are_quantities(shapes: Collection[str], mark: Mark) -> bool:
         return False
     if any(re.match(r"0\d", number["whole"]) for number in numbers):
         return False  # 007
-    digits = max(sum(map(str.isdigit, number["whole"])) for number in numbers)
-    if digits > (19 if _are_integers(shapes, mark) else _EXACT_DIGITS):
-        return False
+    if not _are_integers(shapes, mark) and any(map(_is_long_whole, numbers)):
+        return False  # A float would round it. Integers past 64 bits become text when they fail to fit.
     units = {number["before"] or number["after"] for number in numbers if number[0] != "0"}
     if len(units if "%" in units else units - {None}) > 1:
         return False
@@ -70,6 +69,10 @@ def _are_quantities(shapes: Collection[str], mark: Mark) -> bool:
         return False  # 12E3
     signs = {number["sign"] for number in numbers}
     return "+" not in signs or bool(signs & {"-", "−"} or units - {None})  # +4917012345
+
+
+def _is_long_whole(number: re.Match[str]) -> bool:
+    return not number["fraction"] and sum(map(str.isdigit, number["whole"])) > _EXACT_DIGITS
 
 
 def _are_integers(shapes: Collection[str], mark: Mark) -> bool:

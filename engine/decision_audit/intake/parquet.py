@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +39,7 @@ def convert_parts(parts: Parts, target: Path, options: ReadOptions, limits: Inta
         for index, (part, path) in enumerate(parts.items()):
             with _opened(part, path) as file:
                 names = distinct_names(file.schema_arrow.names)
-                for batch in file.iter_batches(_batch_rows(file), use_threads=False):
+                for batch in _batches(file, _batch_rows(file)):
                     check_size(size := size + batch.get_total_buffer_size(), limits)
                     cells = {
                         name: pa.repeat(values[index], len(batch)) for name, values in partitions.items()
@@ -104,7 +104,8 @@ def _partition_columns(parts: Parts, taken: Iterable[str]) -> dict[str, pa.Array
         columns[name] = pa.array(values, pa.string())
         for kind, spelling in _PARTITION_SPELLINGS.items():
             if all(re.fullmatch(spelling, value) for value in values if value is not None):
-                columns[name] = columns[name].cast(kind)
+                with suppress(pa.ArrowInvalid):
+                    columns[name] = columns[name].cast(kind)
     return columns
 
 
@@ -115,9 +116,15 @@ _PARTITION_SPELLINGS = {
 }
 
 
+def _batches(file: pq.ParquetFile, rows: int) -> Iterator[pa.RecordBatch]:
+    for batch in file.iter_batches(rows, use_threads=False):
+        plain = [c.dictionary_decode() if pa.types.is_dictionary(c.type) else c for c in batch.columns]
+        yield pa.record_batch(plain, names=batch.schema.names)
+
+
 def _batch_rows(file: pq.ParquetFile) -> int:
     """From the first rows' size in memory, which can be a million times their size in the file."""
-    first = next(file.iter_batches(16, use_threads=False), None)
+    first = next(_batches(file, 16), None)
     return 16 if first is None else min(16 * _BATCH_BYTES // (first.nbytes + 1) + 1, 2**17)
 
 

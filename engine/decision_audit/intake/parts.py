@@ -19,7 +19,7 @@ def choose_parts(sizes: dict[str, int]) -> list[str]:
     if any(map(_TABLE_FORMAT.search, sizes)):
         raise InputError(
             "unsupported_format",
-            "The folder is a Delta, Hudi or Iceberg table, whose files include deleted rows. Export it as Parquet.",
+            "The folder is a Delta, Hudi or Iceberg table, which keeps deleted rows. Export it as Parquet.",
         )
     names = [name for name, size in sizes.items() if size and _PART.fullmatch(name)]
     if not names:

@@ -15,6 +15,8 @@ class Survey:
     """Batches may be added from several threads: every change is one atomic step, in one direction."""
 
     is_text: bool = False
+    stray_word: str | None = None
+    """What made text of a column that began as numbers or dates."""
     shapes: set[str] = field(default_factory=set)
     missing_words: set[str] = field(default_factory=set)
     failed_orders: set[Order] = field(default_factory=set)
@@ -22,11 +24,21 @@ class Survey:
     def add(self, cells: pa.Array) -> None:
         if self.is_text:
             return
-        shapes = set(shapes_of(cells).to_pylist())
-        missing = {shape for shape in shapes if shape.lower() in MISSING_WORDS}
-        shapes -= missing
-        if not all(map(is_value, shapes - self.shapes)):
+        shaped = shapes_of(cells)
+        distinct = shaped.unique().drop_null().to_pylist()
+        shapes = set(distinct)
+        # Of the words for a missing value only #DIV/0! has a digit.
+        absent = {shape for shape in shapes if shape.replace("9", "0").lower() in MISSING_WORDS}
+        missing = {shape.replace("9", "0") for shape in absent}
+        shapes -= absent
+        word = next(
+            (s for s in distinct if s not in absent and s not in self.shapes and not is_value(s)), None
+        )
+        if word is not None:
             self.is_text = True
+            first = shaped.drop_null()[:20].to_pylist()
+            if self.shapes or sum(map(is_value, first)) > len(first) / 2:
+                self.stray_word = cells[pc.index(shaped, word).as_py()].as_py()
             return
         self.shapes.update(shapes)
         self.missing_words.update(missing)

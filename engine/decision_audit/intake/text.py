@@ -1,10 +1,13 @@
 """A text file's rows, each with the number of its line."""
 
+import codecs
 import csv
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
+
+import charset_normalizer
 
 from decision_audit.errors import InputError
 from decision_audit.intake.limits import check_line
@@ -75,22 +78,29 @@ def open_text(path: Path, encoding: str | None, limits: IntakeLimits) -> TextFil
 
 
 def _encoding(path: Path) -> str:
-    """Judged by the first stretch that is not plain ASCII, however late it comes."""
-    with path.open("rb") as file:
-        while block := file.read(2**16):
-            if not block.isascii() or b"\0" in block:
-                break
-        else:
-            return "utf_8"
-        # To the end of the line, so that no character is cut in two. UTF-16 must stay at an even length.
-        block += b"" if b"\0" in block else file.readline(2**20)
-    import charset_normalizer
+    sample = _telling_sample(path)
+    if not sample:
+        return "utf_8"
+    known = ["utf_16", "utf_16_le"] if len(sample) == 2 else ["utf_8", "cp1252"]
+    matches = charset_normalizer.from_bytes(
+        sample, cp_isolation=known, threshold=1e9, preemptive_behaviour=False
+    )
+    # By our order: the library's own ranking reads some valid UTF-8 as Windows-1252.
+    return min((match.encoding for match in matches), key=known.index, default="utf_8")
 
-    known = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"] if b"\0" in block else ["utf_8", "cp1252"]
-    best = charset_normalizer.from_bytes(
-        block, cp_isolation=known, threshold=1e9, preemptive_behaviour=False
-    ).best()
-    return best.encoding if best else "utf_8"
+
+def _telling_sample(path: Path) -> bytes:
+    """The first stretch that is not plain ASCII, however late it comes."""
+    with path.open("rb") as file:
+        # UTF-16 shows by its mark or by a zero in its first letter.
+        if (start := file.read(2)) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) or start[1:] == b"\0":
+            return start
+        file.seek(0)
+        while block := file.read(2**16):
+            if not block.isascii():
+                # To the end of the line, so that no character is cut in two.
+                return block + file.readline(2**20)
+    return b""
 
 
 def _check_quotes(lines: list[str], delimiter: str, start: int) -> None:

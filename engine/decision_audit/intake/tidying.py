@@ -13,9 +13,11 @@ from decision_audit.intake.text import Row
 
 _MOST_FOOTER_ROWS = 20
 _TOTAL = re.compile(
-    r"(grand |sub)?(totals?|sum|average|summe|gesamt(summe|ergebnis)?|totaal|totale):?", re.IGNORECASE
+    r"(grand |sub)?(total[se]?|totaal|sum|summe|gesamt(summe|ergebnis)?|average|mean)( g.n.ral| ?\(.*\))?:?",
+    re.IGNORECASE,
 )
-_PROSE = re.compile(r"\s|:$|^[#*(©\x1a]|^[-=_]{3}")
+_PROSE = re.compile(r"\s|:$|^[#*(©\x1a]|^[-=_`]{3}")
+_TWO_WORDS = re.compile(r"\w+ \w+")
 
 
 def write_tidy(rows: Iterable[Row], layout: Layout, target: Path) -> None:
@@ -36,8 +38,11 @@ def is_footer(cells: list[str], layout: Layout, after_gap: bool) -> bool:
         return width > 1 and not any(map(is_label, filled[1:]))
     if len(filled) >= width:
         return after_gap and ":" in first and not any(":" in cell for cell in above)
+    below_values = sum(map(is_value, above)) > len(above) / 2
     if not _PROSE.search(first):
-        return len(filled) == 1 and width > 2 and at == 0 and sum(map(is_value, above)) > len(above) / 2
+        return len(filled) == 1 and width > 2 and at == 0 and first.isalpha() and below_values
+    if _TWO_WORDS.fullmatch(first) and len(cells) == width and not (after_gap or below_values):
+        return False  # A name.
     alone = len(filled) == 1 or ":" in first
     unlike_the_column = sum(bool(_PROSE.search(cell)) for cell in above) <= len(above) // 10
     return (alone and after_gap) or (unlike_the_column and (alone or len(cells) != width))
@@ -46,12 +51,8 @@ def is_footer(cells: list[str], layout: Layout, after_gap: bool) -> bool:
 def _data_rows(rows: Iterable[Row], layout: Layout) -> Iterator[Row]:
     tail: deque[Row] = deque()
     for row in rows:
-        if row.line <= layout.header.line:
-            continue
-        if not any(row.cells):
-            continue
         # Files that were joined end to end repeat their header.
-        if row.cells != layout.header.cells:
+        if row.line >= layout.sample[0].line and any(row.cells) and row.cells != layout.header.cells:
             tail.append(row)
         if len(tail) > _MOST_FOOTER_ROWS:
             yield tail.popleft()
@@ -77,6 +78,7 @@ def _checked(row: Row, layout: Layout) -> list[str]:
     )
     raise InputError(
         "ragged_row",
-        f"Line {row.line:,}, which starts with `{cells[0][:40]}`, has {len(cells):,} cells, but the header on line "
-        f"{layout.header.line:,} has {len(header):,}. {cause}. If the header was misread, set `header_row` or `delimiter`.",
+        f"Line {row.line:,}, which starts with `{cells[0][:40]}`, has {len(cells):,} cells, but the header "
+        f"on line {layout.header.line:,} has {len(header):,}. {cause}. If the header was misread, set "
+        "`header_row` or `delimiter`.",
     )

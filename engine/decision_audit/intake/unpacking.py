@@ -1,5 +1,6 @@
 """Tells formats apart by their content, and opens gzip and zip within the limits."""
 
+import errno
 import gzip
 import zipfile
 import zlib
@@ -95,4 +96,13 @@ def _damage_reported() -> Iterator[None]:
     try:
         yield
     except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
-        raise InputError("unreadable_file", "The packed file is damaged, cut off or encrypted.") from None
+        raise _damaged() from None
+    except OSError as error:
+        # A damaged zip seeks before its start. A full disk is not the file's fault.
+        if error.errno != errno.EINVAL:
+            raise
+        raise _damaged() from None
+
+
+def _damaged() -> InputError:
+    return InputError("unreadable_file", "The packed file is damaged, cut off or encrypted.")

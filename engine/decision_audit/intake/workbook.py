@@ -53,7 +53,7 @@ def _check_memory(size: int, limits: IntakeLimits, how: str) -> None:
     if size > limits.max_workbook_bytes:
         raise InputError(
             "too_large",
-            f"The workbook {how} more than the limit of {limits.max_workbook_bytes:,} bytes. Save the table as CSV.",
+            f"The workbook {how} more than the limit of {limits.max_workbook_bytes:,} bytes. Save it as CSV.",
         )
 
 
@@ -63,16 +63,17 @@ def _column_number(letters: bytes) -> int:
 
 def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    load = partial(book.get_sheet_by_name, load_merged_cells=False)
     if wanted is not None:
         for sheet in sheets:
             if fold(sheet.name) == fold(wanted):
-                return book.get_sheet_by_name(sheet.name)
+                return load(sheet.name)
         known = listing(sheet.name for sheet in sheets)
         raise InputError("unknown_sheet", f"There is no sheet `{wanted}`. The workbook has {known}.")
     visible = (sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible)
     tables: list[CalamineSheet] = []
     notes: list[CalamineSheet] = []
-    for content in map(book.get_sheet_by_name, visible):
+    for content in map(load, visible):
         if content.height > 1:
             (tables if content.width > 1 else notes).append(content)
         if len(tables) > 1:

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -33,6 +33,7 @@ Answer = TypeVar("Answer")
 class Conversion:
     type: pa.DataType
     apply: Callable[[pa.Array], pa.Array]
+    note: str | None = None
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,8 @@ def write_table(
         try:
             return _write(batches(), columns, target)
         except _MisfitError as misfit:
-            columns = [Column(c.name, c.position, as_text) if c.name in misfit.args else c for c in columns]
+            kept = replace(as_text, note="It holds an impossible date or a number too long to keep exactly.")
+            columns = [replace(c, conversion=kept) if c.name in misfit.args else c for c in columns]
 
 
 def map_ahead(
@@ -88,8 +90,10 @@ def _write(batches: Iterable[pa.RecordBatch], columns: list[Column], target: Pat
     if not rows or not columns:
         raise InputError("empty_file", "The table has no rows.")
     profiles = [
-        ColumnProfile(name=field.name, type=_PROFILE_TYPES[field.type], missing=count)
-        for field, count in zip(schema, missing, strict=True)
+        ColumnProfile(
+            name=c.name, type=_PROFILE_TYPES[c.conversion.type], missing=count, note=c.conversion.note
+        )
+        for c, count in zip(columns, missing, strict=True)
     ]
     return TableProfile(rows=rows, columns=profiles)
 

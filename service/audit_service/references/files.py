@@ -29,9 +29,11 @@ def locate(path: str, grants: Grants) -> Path | Parts:
 def _under_a_root(path: Path, shown: str, grants: Grants) -> Path:
     try:
         real = path.resolve()
-    except (RuntimeError, OSError):  # A loop of links.
-        real = None
-    if real is None or not any(real.is_relative_to(root.resolve()) for root in grants.roots):
+        # Past a loop of links, `resolve` leaves the rest of the path unresolved.
+        settled = real == real.resolve()
+    except (RuntimeError, OSError):
+        settled = False
+    if not settled or not any(real.is_relative_to(root.resolve()) for root in grants.roots):
         raise InputError(
             "reference_not_allowed", f"`{shown}` is, or links to, a place outside the project's folders."
         )

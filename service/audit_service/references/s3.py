@@ -23,7 +23,8 @@ def granted_bucket(url: str, grants: Grants) -> Bucket:
 
 
 def download(url: str, grants: Grants, scratch: Path, limits: IntakeLimits) -> Path | Parts:
-    from botocore.exceptions import BotoCoreError  # Slow to import, and needless at submission.
+    # Slow to import, and needless at submission.
+    from botocore.exceptions import BotoCoreError
 
     store = _connect(granted_bucket(url, grants))
     path = url.removeprefix("s3://").removesuffix("/")

@@ -84,7 +84,7 @@ def _connect_read_only(url: sa.URL) -> sa.Connection:
     options: dict[str, Any] = {"stream_results": True}
     if url.get_backend_name() == "postgresql":
         options["postgresql_readonly"] = True
-        url = url.update_query_dict({"connect_timeout": url.query.get("connect_timeout", "15")})  # type: ignore[dict-item]
+        url = url.update_query_dict({"connect_timeout": url.query.get("connect_timeout", "15")})
     if url.get_backend_name() == "sqlite":
         path = str(url.database) if "uri" in url.query else f"file:{quote(str(url.database))}"
         url = url.set(database=path).update_query_dict({"mode": "ro", "uri": "true"})
