@@ -3,6 +3,7 @@
 import errno
 from http import HTTPStatus
 
+from botocore.exceptions import ConnectionError as StorageDown
 from pydantic import BaseModel, Field
 from sqlalchemy import exc
 from starlette.exceptions import HTTPException
@@ -65,6 +66,8 @@ def explain(error: BaseException) -> ServiceError:
         return ServiceError(507, "storage_full", "The server's disk is full. Nothing was stored.")
     if isinstance(error, DATABASE_DOWN):
         return ServiceError(503, "unavailable", "The database cannot be reached. Try again.", RETRY_SOON)
+    if isinstance(error, StorageDown):
+        return ServiceError(503, "unavailable", "The file storage cannot be reached. Try again.", RETRY_SOON)
     return ServiceError(500, "internal_error", "The service met a fault of its own. Its log has the details.")
 
 

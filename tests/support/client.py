@@ -60,3 +60,16 @@ class Client(httpx.Client):
     def score(self, audit, dataset_id, **options):
         self.succeed(location := self.submit(f"{audit}/scores", {"dataset_id": dataset_id, **options}))
         return pd.read_parquet(io.BytesIO(self.get(f"{location}/rows", params={"format": "parquet"}).content))
+
+
+def problem(reply):
+    """The status and code of an error, after checking that it is a problem document."""
+    assert reply.headers["content-type"] == "application/problem+json", reply.text
+    document = reply.json()
+    assert document["status"] == reply.status_code
+    assert document["title"] and document["detail"]
+    return reply.status_code, document["code"]
+
+
+def id_of(location):
+    return location.rpartition("/")[2]

@@ -12,13 +12,18 @@ import secrets
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 
+import fsspec
 import httpx
 import psutil
 
+from audit_service.keys.service import create_key
+from audit_service.runtime import Runtime
+from audit_service.settings import Settings
 from tests.support.client import Client
-from tests.support.processes import Program, free_port, is_alive
+from tests.support.processes import Program, free_port, is_alive, wait_until
 from tests.support.servers import Redis, running_postgres
 
 COMMAND = Path(sys.executable).with_name("decision-audit")
@@ -43,14 +48,14 @@ def answers(url):
 class Deployment:
     """`api` and `workers` are its programs. Embedded, they are one and the same."""
 
-    def __init__(self, folder, settings):
+    def __init__(self, folder, settings, wrapper=()):
         self.folder, self.port = Path(folder), free_port()
         self.folder.mkdir(parents=True, exist_ok=True)
         self.settings = {"api_key": secrets.token_urlsafe(), "threads": 1, "data_dir": self.folder / "data"}
         self.settings |= settings
         self.url, self.key = f"http://127.0.0.1:{self.port}", self.settings["api_key"]
         self.client = Client(self.url, self.key)
-        self.api, self.workers = None, []
+        self.api, self.workers, self.wrapper = None, [], wrapper
 
     def add_api(self, command):
         self.api = self._program(
@@ -66,7 +71,7 @@ class Deployment:
 
     def _program(self, name, arguments, is_up):
         options = {"env": environment(self.settings), "cwd": self.folder}
-        return Program([COMMAND, *arguments], self.folder / f"{name}.log", is_up, **options)
+        return Program([*self.wrapper, COMMAND, *arguments], self.folder / f"{name}.log", is_up, **options)
 
     @property
     def programs(self):
@@ -91,6 +96,24 @@ class Deployment:
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 
+    @cached_property
+    def runtime(self):
+        """A direct way to its database and files."""
+        known = {name: value for name, value in self.settings.items() if name in Settings.model_fields}
+        return Runtime(Settings(**known))
+
+    def new_client(self, project=None, read_only=False):
+        """By default in a new, empty project."""
+        with self.runtime.write() as session:
+            return Client(self.url, create_key(session, project or secrets.token_hex(4), read_only=read_only))
+
+    def stored_files(self, job_id=""):
+        url = self.settings.get("storage_url") or str(self.settings["data_dir"] / "files")
+        files, root = fsspec.url_to_fs(
+            url, use_listings_cache=False, **self.settings.get("storage_options", {})
+        )
+        return sorted(name.removeprefix(f"{root}/") for name in files.find(f"{root}/{job_id}"))
+
     def computations(self):
         """Each running computation's process, with its worker. It is a child of that worker's fork server."""
         found = []
@@ -99,6 +122,14 @@ class Deployment:
                 for server in worker.process.children():
                     found += [(child, worker) for child in server.children() if is_alive(child)]
         return found
+
+    def freeze_mid_job(self, body, path="/v1/audits"):
+        """Submits a job and suspends its computation. Returns its location, that process and its worker."""
+        wait_until(lambda: not self.computations())
+        location = self.client.submit(path, body)
+        computation, worker = wait_until(self.computations, every=0.002)[0]
+        computation.suspend()
+        return location, computation, worker
 
     def log_lines(self):
         lines = [line for program in self.programs for line in program.log.read_text().splitlines()]
@@ -113,11 +144,13 @@ def _running(deployment):
     finally:
         deployment.client.close()
         deployment.stop()
+        if "runtime" in vars(deployment):
+            deployment.runtime.database.engine.dispose()
 
 
-def embedded(folder, **settings):
-    """`decision-audit serve`. Use its `url`, `key` and `client`."""
-    deployment = Deployment(folder, settings)
+def embedded(folder, wrapper=(), **settings):
+    """`decision-audit serve`. Use its `url`, `key` and `client`. `wrapper` goes before the command."""
+    deployment = Deployment(folder, settings, wrapper)
     deployment.add_api("serve")
     deployment.workers = [deployment.api]
     return _running(deployment)

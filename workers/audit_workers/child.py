@@ -2,6 +2,7 @@
 
 import multiprocessing
 import multiprocessing.forkserver
+import multiprocessing.resource_tracker
 import os
 import signal
 import tempfile
@@ -33,7 +34,14 @@ _bookkeeping = threading.Lock()
 def start_forkserver() -> None:
     """Children fork from a server that has loaded the engine but has no threads and has run no OpenMP."""
     forkserver.set_forkserver_preload(PRELOADED)
+    # Otherwise a `random.py` in the current folder would stand in for the standard library's.
+    os.environ["PYTHONSAFEPATH"] = "1"
+    multiprocessing.resource_tracker.ensure_running()
+    # Inherited by the server and its children: a signal to the whole process group is for the worker alone,
+    # which decides what becomes of its jobs.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
     multiprocessing.forkserver.ensure_running()
+    signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def compute(task: Task, progress: Progress, is_wanted: Callable[[], bool]) -> Outcome | Problem | None:
@@ -79,9 +87,6 @@ def _watch(
 def _run(task: Task, sender: Connection) -> None:
     from audit_workers.computations import run_task
 
-    # A signal to the whole process group is for the worker, which decides what becomes of the job.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
     threading.Thread(target=_die_with_worker, daemon=True).start()
     configure_logging(task.settings.log_level)
     tempfile.tempdir = str(task.scratch)

@@ -29,6 +29,8 @@ def sweep(runtime: Runtime) -> None:
     _delete_old(runtime)
     _clear_scratch(runtime)
     empty_trash(runtime)
+    # For a container's health check.
+    (runtime.settings.data_dir / "last-sweep").touch()
 
 
 def _requeue_expired(runtime: Runtime) -> None:

@@ -56,7 +56,7 @@ def retry(session: Session, job: Job, problem: Problem, settings: Settings) -> N
     if job.failures < attempts:
         hand_back(session, job, settings.retry_seconds * backoff ** (job.failures - 1))
     else:
-        fail(session, job, problem.model_copy(update={"detail": f"{problem.detail} Tried {attempts} times."}))
+        fail(session, job, problem.model_copy(update={"detail": f"{problem.detail} Attempts: {attempts}."}))
 
 
 def delete_job(session: Session, job: Job) -> None:

@@ -1,13 +1,13 @@
-from decision_audit.pipeline import audit
-from decision_audit.scoring import Scorer
 from pyarrow import parquet
 
 from audit_service.audits.service import MODEL_FILE
 from audit_service.datasets.service import SNAPSHOT_FILE
 from audit_service.scores.schemas import ROWS_FILE
 from audit_workers.task import Outcome, Progress, Task
+from decision_audit.pipeline import audit
 from decision_audit.schema.request import AuditRequest
 from decision_audit.schema.targets import ScoreRequest
+from decision_audit.scoring import Scorer
 
 
 def run_audit(task: Task, progress: Progress) -> Outcome:

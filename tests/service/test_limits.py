@@ -1,0 +1,95 @@
+import gzip
+import socket
+from datetime import timedelta
+
+import pytest
+
+from audit_service.jobs.models import Job
+from audit_service.tables import now
+from tests.support.client import problem
+from tests.support.deployments import embedded
+from tests.support.fixtures import LOOPBACK, QUICK
+from tests.support.processes import wait_until
+
+CSV = b"a,b\n1,2\n"
+LIMITS = {
+    "max_upload_bytes": "10kB",
+    "max_request_bytes": "1kB",
+    "max_queued_jobs": 2,
+    "max_requests_per_second": 30,
+    "intake": {"max_columns": 3, "max_unpacked_bytes": 100_000},
+    "retention_days": 30,
+    "cors_origins": ["https://dashboard.example"],
+}
+
+
+@pytest.fixture(scope="module")
+def limited(tmp_path_factory):
+    with embedded(
+        tmp_path_factory.mktemp("limits"), grants={"default": LOOPBACK}, **QUICK, **LIMITS
+    ) as service:
+        yield service
+
+
+@pytest.mark.parametrize("path", ["/v1/datasets/upload", "/v1/audits"])
+def test_a_body_past_its_limit_is_refused_whether_or_not_its_length_is_declared(limited, path):
+    client, before = limited.new_client(), set(limited.stored_files())
+    assert problem(client.post(path, content=b" " * 20_000)) == (413, "too_large")
+    assert problem(client.post(path, content=iter([b" " * 2_000] * 10))) == (413, "too_large")
+    assert set(limited.stored_files()) <= before
+
+
+def test_a_huge_upload_is_refused_before_it_is_sent(limited):
+    head = f"POST /v1/datasets/upload HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer {limited.key}\r\n"
+    with socket.create_connection(("127.0.0.1", limited.port), timeout=30) as connection:
+        connection.sendall(f"{head}Content-Length: {10**12}\r\n\r\n".encode())
+        assert connection.recv(100).startswith(b"HTTP/1.1 413")
+
+
+@pytest.mark.parametrize(
+    "body", [b"a,b,c,d\n1,2,3,4\n", gzip.compress(CSV + b"1,2\n" * 10**5)], ids=["wide", "packed"]
+)
+def test_a_file_past_an_intake_limit_fails(limited, body):
+    client = limited.new_client()
+    assert client.wait(client.submit("/v1/datasets/upload", body))["error"]["status"] == 422
+
+
+def test_a_full_queue_refuses_only_its_own_project(limited, receiver):
+    client, body = limited.new_client("default"), {"reference": {"kind": "https", "url": receiver.url}}
+    waiting = [client.submit("/v1/datasets", body) for _ in range(2)]
+    for refusal in (client.post("/v1/datasets", json=body), client.post("/v1/datasets/upload", content=CSV)):
+        assert (problem(refusal), refusal.headers["Retry-After"]) == ((429, "too_many_jobs"), "10")
+    limited.new_client().submit("/v1/datasets/upload", CSV)
+    receiver.gate.set()
+    client.succeed(waiting[1])
+    client.upload(CSV)
+
+
+def test_the_rate_limit_is_per_key(limited):
+    hasty, other = limited.new_client("team"), limited.new_client("team")
+    replies = (hasty.get("/v1/webhooks") for _ in range(2_000))
+    refusal = next(reply for reply in replies if reply.status_code != 200)
+    assert (problem(refusal), refusal.headers["Retry-After"]) == ((429, "rate_limited"), "1")
+    assert other.get("/v1/webhooks").status_code == 200
+
+
+def test_retention_removes_only_what_is_older(limited):
+    client = limited.new_client()
+    old, recent = client.upload(CSV), client.upload(CSV)
+    with limited.runtime.write() as session:
+        session.get(Job, old).finished_at = now() - timedelta(days=31)
+        session.get(Job, recent).finished_at = now() - timedelta(days=29)
+    wait_until(lambda: not limited.stored_files(old))
+    assert [item["id"] for item in client.read("/v1/datasets")["items"]] == [recent]
+    assert limited.stored_files(recent)
+
+
+def test_only_the_listed_origins_may_call_from_a_browser(limited):
+    def preflight(origin):
+        asked = {"Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": "authorization"}
+        return limited.client.options("/v1/audits", headers={"Origin": origin, **asked}).headers
+
+    assert (
+        preflight("https://dashboard.example")["access-control-allow-origin"] == "https://dashboard.example"
+    )
+    assert "access-control-allow-origin" not in preflight("https://other.example")

@@ -1,0 +1,28 @@
+"""Fixtures that the service's, the workers' and the migrations' tests share."""
+
+import pytest
+
+from decision_audit.simulate import simulate
+from tests.support.receiver import running_receiver
+from tests.support.servers import running_postgres
+
+LOOPBACK = {"private_hosts": ["127.0.0.1"]}
+QUICK = {"lease_seconds": 4, "sweep_seconds": 0.2, "retry_seconds": 0.05, "shutdown_seconds": 1}
+SMALL_AUDIT = {"learner": "forest", "forest": {"trees": 10}}
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with running_postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def small_world():
+    return simulate(log_rows=2_000, experiment_rows=600, population_rows=200)
+
+
+@pytest.fixture
+def receiver():
+    with running_receiver() as server:
+        yield server
