@@ -31,7 +31,8 @@ def is_footer(cells: list[str], layout: Layout, after_gap: bool) -> bool:
     width = len(layout.header.cells)
     filled = [cell for cell in cells if cell]
     at, first = cells.index(filled[0]), filled[0]
-    above = [row.cells[at] for row in layout.sample[:-1] if len(row.cells) > at and row.cells != cells]
+    data = (row.cells for row in layout.sample[:-1] if sum(map(bool, row.cells)) >= min(width, 2))
+    above = [other[at] for other in data if len(other) > at and other != cells]
     if not is_label(first) or first in above:
         return False
     if _TOTAL.fullmatch(first):
