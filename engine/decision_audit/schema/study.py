@@ -4,7 +4,17 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from decision_audit.schema.base import MAX_COLUMNS, Amount, ColumnName, Input, Interval, Output, Seed
+from decision_audit.schema.base import (
+    MAX_COLUMNS,
+    Amount,
+    ColumnName,
+    Headcount,
+    Input,
+    Interval,
+    Output,
+    Seed,
+)
+from decision_audit.schema.findings import Finding
 from decision_audit.schema.investment import BreakEvenCase
 from decision_audit.schema.policy import Policy, TopFraction
 from decision_audit.schema.request import Columns, ExperimentSource, ForestSettings, Goal, Learner
@@ -12,6 +22,8 @@ from decision_audit.schema.request import Columns, ExperimentSource, ForestSetti
 MOST_STEPS, MOST_SPLITS = 12, 20
 
 Rows = Annotated[int, Field(ge=50, le=10**9)]
+Bias = Annotated[float, Field(ge=-100, le=100)]
+Strength = Annotated[float, Field(ge=-0.8, le=0.8)]
 GridAxis = Field(min_length=1, max_length=MOST_STEPS)
 Ascending = AfterValidator(lambda steps: sorted(set(steps)))
 
@@ -40,13 +52,7 @@ class PotentialOutcomesDesign(Input):
 
     kind: Literal["potential_outcomes"]
     columns: PotentialOutcomeColumns
-    biases: Annotated[list[Annotated[float, Field(ge=-100, le=100)]], GridAxis, Ascending] = [
-        -1,
-        -0.5,
-        0,
-        0.5,
-        1,
-    ]
+    biases: Annotated[list[Bias], GridAxis, Ascending] = [-1.0, -0.5, 0.0, 0.5, 1.0]
     """α: the bias added to the log, as a multiple of the average effect."""
     training_rows: Rows | None = None
     """The log's size; the other rows judge. By default five sixths of the smallest data set."""
@@ -64,12 +70,7 @@ class SelectionDesign(Input):
     experimental: ExperimentSource = ExperimentSource()
     confounder: ColumnName
     """The numeric or two-valued column that selects the log's rows. No model sees it."""
-    strengths: Annotated[list[Annotated[float, Field(ge=-0.8, le=0.8)]], GridAxis, Ascending] = [
-        0,
-        0.1,
-        0.2,
-        0.4,
-    ]
+    strengths: Annotated[list[Strength], GridAxis, Ascending] = [0.0, 0.1, 0.2, 0.4]
     """The share removed of the treated lowest, and the controls highest, in the confounder. Negative: reversed."""
     experiment_size: Rows | None = None
     """Rows kept randomized for EM and `combined`. By default a tenth of the training half."""
@@ -77,7 +78,7 @@ class SelectionDesign(Input):
     """How many random splits into log, experiment and judging half are averaged."""
     policy: Policy = TopFraction(kind="top_fraction", fraction=0.3)
     goal: Goal | None = None
-    population_size: Annotated[int, Field(ge=1, le=10**12)] | None = None
+    population_size: Headcount | None = None
     """Needed only by a policy with a `budget`."""
     drop_incomplete_rows: bool = False
 
@@ -173,6 +174,7 @@ class StudyPart(Output):
     training_rows: int | None = None
     trials: list[Trial] = []
     point: SelectionPoint | None = None
+    checks: list[Finding] = []
 
 
 class StudyResult(Output):
@@ -182,4 +184,6 @@ class StudyResult(Output):
     summary: str
     potential_outcomes: PotentialOutcomesResult | None = None
     selection: SelectionResult | None = None
+    checks: list[Finding] = []
+    """Findings about the experiment of a `selection` study."""
     request: StudyRequest

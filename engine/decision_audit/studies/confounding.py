@@ -1,0 +1,74 @@
+"""Cuts a real experiment into a confounded log, a small experiment and an untouched half to judge on."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from decision_audit.arrays import Floats, Integers, Mask
+from decision_audit.checks.run import check_data
+from decision_audit.data.prepare import prepare
+from decision_audit.data.sample import Experiment, dense_ranks
+from decision_audit.data.selection import _check_usable as check_usable
+from decision_audit.data.tables import TableReader
+from decision_audit.data.values import as_labels, is_text, read_numbers
+from decision_audit.errors import InputError
+from decision_audit.preflight import FEWEST_ROWS
+from decision_audit.schema.study import SelectionDesign, StudyRequest
+from decision_audit.studies.preflight import as_audit
+
+PIECES = ("the study's log", "the study's small experiment", "the study's judging half")
+
+
+class Confounding:
+    def __init__(self, request: StudyRequest, design: SelectionDesign, reader: TableReader) -> None:
+        self.design, self.seed = design, request.seed
+        self.data = prepare(as_audit(request, design), {"experimental": reader})
+        whole, findings = check_data(self.data)
+        assert whole
+        self.whole, self.findings = whole, self.data.findings + findings
+        self.confounder = _read_confounder(
+            reader, design.confounder, self.data.selections["experimental"].rows
+        )
+        self.experiment_size = design.experiment_size or max(2 * FEWEST_ROWS, len(whole) // 20)
+
+    def pieces(self, split: int, strength: float) -> list[Experiment]:
+        """The log, the small experiment and the judging half. No cluster is in two of them."""
+        whole, rng = self.whole, np.random.default_rng([self.seed, split])
+        place = rng.permutation(whole.unit.max() + 1)[whole.unit]
+        rows_so_far = np.cumsum(np.bincount(place))[place]
+        judging = rows_so_far > len(whole) / 2
+        small = ~judging & (rows_so_far <= self.experiment_size)
+        log = ~judging & ~small
+        log[log] = survivors(whole.treated[log], self.confounder[log], strength, rng)
+        return [self._piece(rows, title) for rows, title in zip((log, small, judging), PIECES, strict=True)]
+
+    def _piece(self, rows: Mask, title: str) -> Experiment:
+        piece = self.whole.take(rows)
+        check_usable(piece.treated > 0, piece.outcome, piece.unit, self.design.columns.outcome, title)
+        return replace(piece, unit=dense_ranks(piece.unit), weight=piece.weight / piece.weight.mean())
+
+
+def survivors(treated: Floats, confounder: Floats, strength: float, rng: np.random.Generator) -> Mask:
+    """All but the treated rows lowest in the confounder and the controls highest in it. Ties go by lot."""
+    kept = np.ones(len(treated), bool)
+    for arm, sign in ((1, np.sign(strength)), (0, -np.sign(strength))):
+        rows = rng.permutation(np.flatnonzero(treated == arm))
+        first_to_go = rows[np.argsort(sign * confounder[rows], kind="stable")]  # missing values sort last
+        kept[first_to_go[: round(abs(strength) * len(rows))]] = False
+    return kept
+
+
+def _read_confounder(reader: TableReader, name: str, rows: Integers) -> Floats:
+    """Of two text values, the later in the alphabet counts as the higher."""
+    values = reader.column(name).take(rows)
+    if is_text(values) and len((labels := as_labels(values)).keys) == 2:
+        first, second = labels.keys.to_pylist()
+        numbers = np.array([first > second, second > first, np.nan])[labels.codes]
+    else:
+        numbers = read_numbers(reader, name, rows, gaps=True)
+    known = numbers[~np.isnan(numbers)]
+    if not known.size or known.min() == known.max():
+        raise InputError(
+            "constant_confounder", f"`{name}` does not vary, so selecting on it confounds nothing."
+        )
+    return numbers

@@ -1,0 +1,85 @@
+"""The paper's Fig. 3, Table 1 and Fig. 4, from the trials of a `potential_outcomes` study."""
+
+import numpy as np
+
+from decision_audit.calculators import CASES, weigh_experiment
+from decision_audit.schema.base import Interval
+from decision_audit.schema.study import (
+    BreakEvenColumn,
+    GridCell,
+    PotentialOutcomesDesign,
+    PotentialOutcomesResult,
+    Quantiles,
+    Trial,
+)
+from decision_audit.studies.data_sets import experiment_sizes
+from decision_audit.wording import number, percent
+
+Z = 1.959964
+
+
+def tabulate(
+    design: PotentialOutcomesDesign, training_rows: int, trials: list[Trial]
+) -> PotentialOutcomesResult:
+    sizes = experiment_sizes(design, training_rows)
+    om, em = np.array([trial.om_values for trial in trials]), np.array([trial.em_values for trial in trials])
+    return PotentialOutcomesResult(
+        data_sets=len(trials),
+        training_rows=training_rows,
+        biases=design.biases,
+        experiment_sizes=sizes,
+        grid=[
+            GridCell(
+                bias=bias,
+                experiment_size=size,
+                om_at_least_as_good=_wilson(float(np.mean(om_values >= em_values)), len(trials)),
+                om_value=om_values.mean(),
+                em_value=em_values.mean(),
+            )
+            for bias, om_values in zip(design.biases, om.T, strict=True)
+            for size, em_values in zip(sizes, em.T, strict=True)
+        ],
+        break_even=[_break_even(bias, position, trials) for position, bias in enumerate(design.biases)],
+        trials=trials,
+    )
+
+
+def describe_grid(result: PotentialOutcomesResult) -> str:
+    def against(size: int) -> str:
+        cells = [cell for cell in result.grid if cell.experiment_size == size]
+        shares = [
+            f"{percent(cell.om_at_least_as_good.estimate)} at α = {number(cell.bias)}" for cell in cells
+        ]
+        return f"Against an experiment of {size:,} rows: {', '.join(shares)}."
+
+    ends = dict.fromkeys([result.experiment_sizes[-1], result.experiment_sizes[0]])
+    opening = (
+        f"The share of data sets ({result.data_sets:,} in all) in which a model from a log of "
+        f"{result.training_rows:,} rows, biased by α times the average effect, decides at least as well as a "
+        "model from an experiment."
+    )
+    return " ".join([opening, *map(against, ends)])
+
+
+def _wilson(share: float, count: int) -> Interval:
+    centre = (share * count + Z**2 / 2) / (count + Z**2)
+    reach = Z * np.sqrt(count * share * (1 - share) + Z**2 / 4) / (count + Z**2)
+    return Interval(
+        estimate=share, low=np.clip(centre - reach, 0, share), high=np.clip(centre + reach, share, 1)
+    )
+
+
+def _break_even(bias: float, position: int, trials: list[Trial]) -> BreakEvenColumn:
+    cases, ratios = dict.fromkeys(CASES.values(), 0), []
+    for trial in trials:
+        om_value = trial.om_values[position]
+        answer = weigh_experiment(om_value - trial.random_value, trial.em_values[-1] - om_value, 1, 1)
+        cases[answer.case] += 1
+        if answer.ratio is not None:
+            ratios.append(answer.ratio)
+    if not ratios:
+        return BreakEvenColumn(bias=bias, cases=cases, ratio=None)
+    p5, p25, median, p75, p95 = np.quantile(ratios, [0.05, 0.25, 0.5, 0.75, 0.95])
+    return BreakEvenColumn(
+        bias=bias, cases=cases, ratio=Quantiles(p5=p5, p25=p25, median=median, p75=p75, p95=p95)
+    )
