@@ -1,0 +1,36 @@
+"""From an outline to HTML."""
+
+import re
+from collections.abc import Sequence
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from decision_audit.report.outline import Chapter, Opening
+
+# A backtick inside a word belongs to the name.
+NAME = re.compile(r"`(.+?)`(?![\w`])", re.DOTALL)
+
+
+def prose(text: str) -> Markup:
+    """Escapes the text, and sets the names in backticks as code."""
+    return Markup(NAME.sub(r"<code>\1</code>", str(escape(text))))
+
+
+def plain(text: str) -> str:
+    return NAME.sub(r"\1", text)
+
+
+_templates = Environment(
+    loader=PackageLoader("decision_audit.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.filters |= {"prose": prose, "plain": plain}
+
+
+def render_page(opening: Opening, chapters: Sequence[Chapter]) -> str:
+    return _templates.get_template("page.html").render(opening=opening, chapters=chapters)

@@ -1,0 +1,1 @@
+"""A study's report, a file per kind of study."""
