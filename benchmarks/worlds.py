@@ -22,6 +22,7 @@ class Problem:
     effect: np.ndarray
     treatment_probability: float
     policy: dict
+    recruit: Callable[[int, Callable[[pd.DataFrame], np.ndarray]], pd.DataFrame]  # a further experiment
 
     def request(self, **overrides) -> dict:
         return {
@@ -35,11 +36,11 @@ class Problem:
 
     def regret(self, treat: np.ndarray) -> float:
         """Value lost against the best policy, in standard deviations of the effect."""
-        cut = self.policy.get("threshold", np.quantile(self.effect, 1 - self.policy.get("fraction", 0)))
-        noise = np.linspace(0, 1e-12, len(self.effect))  # so that ties cannot overspend
         if "fraction" in self.policy:
-            cut = np.quantile(self.effect + noise, 1 - self.policy["fraction"])
-        return (self.value(self.effect + noise > cut) - self.value(treat)) / self.effect.std()
+            best = np.argsort(np.argsort(-self.effect)) < self.policy["fraction"] * len(self.effect)
+        else:
+            best = self.effect > self.policy["threshold"]
+        return (self.value(best) - self.value(treat)) / self.effect.std()
 
 
 def people(rng: np.random.Generator, rows: int) -> np.ndarray:
@@ -114,13 +115,21 @@ def problem(
     def link(index: np.ndarray) -> np.ndarray:
         return expit(index - 1.8) if binary else index
 
+    def observe(x: np.ndarray, hidden: np.ndarray, chance: np.ndarray | float) -> pd.DataFrame:
+        treated = (rng.random(len(x)) < chance).astype(int)
+        mean = link(untreated(x, hidden) + treated * gain(x))
+        outcome = (rng.random(len(x)) < mean).astype(int) if binary else mean + rng.standard_t(6, len(x))
+        return as_table(x).assign(treated=treated, outcome=outcome)
+
     def draw(rows: int, randomized: bool) -> pd.DataFrame:
         x, hidden = people(rng, rows), rng.integers(2, size=rows)
         choice = treated_lean + 0.5 * habit(x) + aimed_at_lift * lift(x) + 2.2 * (hidden - 0.5)
-        treated = (rng.random(rows) < (probability if randomized else expit(choice))).astype(int)
-        mean = link(untreated(x, hidden) + treated * gain(x))
-        outcome = (rng.random(rows) < mean).astype(int) if binary else mean + rng.standard_t(6, rows)
-        return as_table(x).assign(treated=treated, outcome=outcome)
+        return observe(x, hidden, probability if randomized else expit(choice))
+
+    def recruit(rows: int, chances: Callable[[pd.DataFrame], np.ndarray]) -> pd.DataFrame:
+        x = people(rng, rows)
+        chance = chances(as_table(x))
+        return observe(x, rng.integers(2, size=rows), chance).assign(chance=chance)
 
     x = people(rng, population_rows)
     effect = np.mean([link(untreated(x, u) + gain(x)) - link(untreated(x, u)) for u in (0, 1)], axis=0)
@@ -132,4 +141,4 @@ def problem(
         }
     log = draw(log_rows or drawn_sizes[0], randomized=False)
     experiment = draw(experiment_rows or drawn_sizes[1], randomized=True)
-    return Problem(log, experiment, as_table(x), effect, float(probability), policy)
+    return Problem(log, experiment, as_table(x), effect, float(probability), policy, recruit)

@@ -54,7 +54,7 @@ def audit(
     )
 
     request, contest = data.request, fitted.contest
-    choice = choose(contest, fitted.log, request.seed)
+    choice = choose(fitted, request.seed)
     sections = optional_sections(fitted, request, stages)
     with stages("explaining", len(contest.sample)):
         sections |= {

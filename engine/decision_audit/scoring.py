@@ -3,13 +3,14 @@
 import json
 import zlib
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 from pydantic import BaseModel
 
-from decision_audit.arrays import Floats
+from decision_audit.arrays import Codes, Floats
 from decision_audit.checks.populations import check_same_people
 from decision_audit.data.features import CODES, Feature, code_shares, side_by_side
 from decision_audit.data.money import read_money
@@ -123,15 +124,17 @@ class Scorer:
 
         parts, unseen, shares = [], np.zeros(len(features), int), np.zeros((len(features), CODES))
         for batch in reader.batches(request.columns.features):
-            encoded = parallel_map(
-                lambda feature, batch=batch: feature.encode(batch.column(feature.name)), features
-            )  # type: ignore[misc]
+            encoded = parallel_map(partial(_encode, batch), features)
             x = side_by_side((codes for codes, _ in encoded), batch.rows)
             parts.append(self.models[name].predict(x))
             unseen += [count for _, count in encoded]
             shares += code_shares(x[:: batch.rows // 20_000 + 1]) * batch.rows / reader.rows
         counts = {feature.name: int(count) for feature, count in zip(features, unseen, strict=True) if count}
         return np.concatenate(parts), counts, shares
+
+
+def _encode(batch: TableReader, feature: Feature) -> tuple[Codes, int]:
+    return feature.encode(batch.column(feature.name))
 
 
 def _headcount(share: float | None, rows: int) -> Any:

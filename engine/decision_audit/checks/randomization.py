@@ -1,6 +1,7 @@
 """Was the experiment assigned as declared?"""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -85,7 +86,7 @@ def _z(contrast: Floats, shapes: Floats, sample: Experiment) -> Floats:
     terms = shapes * (sample.weight * contrast)[:, None]
     if_independent = (sample.weight**2 * sample.probability * (1 - sample.probability)) @ shapes**2
     unit = dense_ranks(sample.unit)
-    observed = [
+    observed: list[Any] = [
         np.sum(np.bincount(unit, column) ** 2) if unit.max() + 1 < len(unit) else 0 for column in terms.T
     ]
     return terms.sum(axis=0) / np.sqrt(np.maximum(if_independent, observed).clip(1e-100))

@@ -62,7 +62,7 @@ def select(reader: TableReader, source: LogSource, request: AuditRequest) -> Sel
 
     weight = _read_weights(reader, columns.weight, rows)
     periods = _optional_column(reader, columns.period, rows)
-    period = np.zeros(len(rows), np.int8) if periods is None else as_labels(periods).codes + 1
+    period: Integers = np.zeros(len(rows), np.int8) if periods is None else as_labels(periods).codes + 1
     keep, probability = weight > 0, None
     if isinstance(source, ExperimentSource):
         probability = _read_probabilities(reader, source, rows, treated, period)

@@ -37,7 +37,7 @@ class Estimate:
         reach = 0.0
         if error := self.error:
             squares = np.square(self.influence / error)
-            freedom = np.clip(2 / max(squares @ squares, 1e-12), 1, len(squares) - 1)
+            freedom = np.clip(2 / max(float(squares @ squares), 1e-12), 1, len(squares) - 1)
             reach = float(stdtrit(freedom, 0.975)) * error
         return Interval(estimate=self.value, low=self.value - reach, high=self.value + reach)
 

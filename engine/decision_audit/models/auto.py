@@ -9,7 +9,7 @@ from decision_audit.models.regression import Regression, Signal
 from decision_audit.models.task import Task
 from decision_audit.threads import parallel_map
 
-SPREAD = 0.01
+SPREAD = 0.02
 TREES_SLOPE, TREES_DOUBT = 0.3, 0.3
 
 

@@ -43,7 +43,10 @@ def _shapes(feature: Feature, share: Floats) -> Floats:
         # Cosines of the rank that fade as 1/k are the main shapes of a random walk: mostly smooth, but
         # able to bend or step.
         known = share[:MISSING] / (share[:MISSING].sum() or 1)
-        rank, wave = np.cumsum(known) - known / 2, np.arange(1, min(WAVES, np.count_nonzero(known) - 1) + 1)
+        rank, wave = (
+            np.cumsum(known) - known / 2,
+            np.arange(1, min(WAVES, int(np.count_nonzero(known)) - 1) + 1),
+        )
         waves = np.cos(np.pi * rank[:, None] * wave) / wave
         shapes = np.vstack([waves, known @ waves])
         if share[MISSING]:

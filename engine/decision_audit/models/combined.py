@@ -8,12 +8,12 @@ from decision_audit.models.model import CrossFit, Model
 from decision_audit.models.regression import Hint, Regression, Signal
 from decision_audit.models.task import Task
 
-SPREAD = 0.001
+SPREAD = 0.0007
 OM_SLOPE, OM_DOUBT = 0.85, 0.4
 TREES_DOUBT = 0.2
 # Confounding bends OM along the features that OM uses, and both effect and bias tend to follow the baseline
 # outcome and the propensity. So the correction looks there first.
-OM_HINT, SIDE_HINT = 1.5, 0.75
+OM_HINT, SIDE_HINT = 2.0, 0.9
 MOST_HINTED = 30
 
 

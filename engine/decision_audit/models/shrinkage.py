@@ -8,7 +8,7 @@ from decision_audit.arrays import Floats, Integers, Mask
 
 STEPS = 12
 # How many observations' worth of trust goes to a group's expected variance, and to the pooled groups' total.
-GROUP_TRUST, POOL_TRUST = 2.0, 2.0
+GROUP_TRUST, POOL_TRUST = 3.0, 2.0
 
 
 @dataclass(frozen=True)

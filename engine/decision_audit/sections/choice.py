@@ -3,17 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
 
 from decision_audit.evaluation.contest import Contest
 from decision_audit.evaluation.evaluator import plausible_values
-from decision_audit.fitting.log import LogFit
+from decision_audit.fitting.fitted import Fitted
 from decision_audit.schema.request import MODELS
+from decision_audit.sections.credibility import credible_rankings
 
-FALSE_ALARMS = 0.05
-LOG_RANKING_Z = 3.0
-# What a log's ranking is worth in truth, as a slope on OM's scores, before the experiment is seen.
-LIKELY_SLOPE, SLOPE_DOUBT, ODDS_AGAINST = 0.7, 0.4, 3.0
 # Standard errors by which a rival must lead. Ours were already weighed inside `combined`; a user's was not.
 MARGIN, SUPPLIED_MARGIN = 1.645, 0.8
 # A model that treats all but this share alike is no targeting.
@@ -28,69 +24,35 @@ class Choice:
     expected_loss: float | None
 
 
-def choose(contest: Contest, log: LogFit | None, seed: int) -> Choice:
-    values = contest.values
-    plain = max(contest.untargeted, key=lambda name: values[name].value)
-    credible = [name for name in contest.contenders if _ranking_is_credible(name, contest, log)]
+def choose(fitted: Fitted, seed: int) -> Choice:
+    """The most trusted credible ranking is the favourite, and stays unless a rival leads it by a margin."""
+    contest, values = fitted.contest, fitted.contest.values
+
+    def worth(name: str) -> float:
+        return values[name].value
+
+    plain, credible = max(contest.untargeted, key=worth), credible_rankings(fitted)
     ours = [name for name in credible if name in MODELS]
-    incumbent = ours[0] if ours else max(credible, key=lambda name: values[name].value, default=plain)
-    if incumbent != plain and (same := _untargeted_twin(incumbent, contest)):
-        incumbent = same
+    favourite = ours[0] if ours else max(credible, key=worth, default=plain)
 
     def margin(rival: str) -> float:
-        if rival == "nobody" and not contest.rule.must_pay:
-            return 0.0  # a fixed fraction is treated even where the model expects harm
-        if rival in contest.contenders and incumbent not in contest.contenders:
-            return _critical_z(contest) + 0.5  # its ranking failed the more powerful test
-        if rival in contest.untargeted and incumbent not in MODELS:
-            return 0.0
-        return MARGIN if rival in MODELS or rival in contest.untargeted else SUPPLIED_MARGIN
+        if rival != plain:
+            return MARGIN if rival in MODELS else SUPPLIED_MARGIN
+        # Our models leave out whom they expect not to pay, unless the policy makes them fill a fraction.
+        return MARGIN if ours and (contest.rule.must_pay or rival != "nobody") else 0.0
 
-    leaders = [
-        name for name in [*contest.contenders, plain] if (values[name] - values[incumbent]).z > margin(name)
-    ]
-    name = max(leaders, key=lambda name: values[name].value, default=incumbent)
+    leaders = [rival for rival in [*credible, plain] if (values[rival] - values[favourite]).z > margin(rival)]
+    name = _untargeted_twin(max(leaders, key=worth, default=favourite), contest)
     if contest.basis == "model":
         return Choice(name, clear=False, chances={}, expected_loss=None)
     return Choice(name, _is_clear(name, contest), *_risks(name, contest, seed))
 
 
-def _critical_z(contest: Contest) -> float:
-    """Our own models are nearly one test; each supplied score is another."""
-    tests = len({name if name not in MODELS else "ours" for name in contest.contenders})
-    return float(ndtri(1 - FALSE_ALARMS / tests))
-
-
-def _ranking_is_credible(name: str, contest: Contest, log: LogFit | None) -> bool:
-    first = name == next(iter(contest.contenders)) or name not in MODELS
-    if contest.excess_areas[name].z > _critical_z(contest) + (0 if first else 0.7):
-        return True
-    if not (first and name in MODELS and log and log.ranking_z > LOG_RANKING_Z):
-        return False
-    return contest.basis == "model" or not _contradicts_log(contest)
-
-
-def _contradicts_log(contest: Contest) -> bool:
-    """A small experiment cannot confirm the log's ranking, so it counts unless a slope of zero fits much better."""
-    scores = contest.contenders["om"].scores
-    centred = scores - contest.sample.mean(scores)
-    if (spread := contest.sample.mean(centred**2)) <= 0:
-        return True
-    slope = contest.effects.mean(centred * (contest.effects.gain - contest.effects.everyone.value)) * (
-        1 / spread
-    )
-    if not slope.error:
-        return slope.value <= 0
-    doubt = np.hypot(slope.error, SLOPE_DOUBT)
-    log_odds = np.log(doubt / slope.error) + ((slope.value - LIKELY_SLOPE) / doubt) ** 2 / 2 - slope.z**2 / 2
-    return bool(log_odds > np.log(ODDS_AGAINST))
-
-
-def _untargeted_twin(name: str, contest: Contest) -> str | None:
+def _untargeted_twin(name: str, contest: Contest) -> str:
     share = contest.treated_share(name)
     if share < SAME_FOR_ALL * contest.affordable:
         return "nobody"
-    return "everyone" if share > 1 - SAME_FOR_ALL and contest.affordable == 1 else None
+    return "everyone" if share > 1 - SAME_FOR_ALL and contest.affordable == 1 else name
 
 
 def _is_clear(name: str, contest: Contest) -> bool:

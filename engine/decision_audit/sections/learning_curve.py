@@ -47,6 +47,8 @@ def _extrapolate(
 
     Neither the final lead nor h is known, so curves are weighted by how well they fit the observed points.
     """
+    if not sizes:
+        return {}
     floor = max((contest.values[name] for name in contest.untargeted), key=lambda value: value.value)
     leads = [value - floor for value in observed.values()]
     seen, lead = np.array(list(observed)), np.array([each.value for each in leads])
@@ -62,7 +64,7 @@ def _extrapolate(
     kept = rng.choice(DRAWS, DRAWS, p=weight / weight.sum())
     floors = rng.normal(floor.value, floor.error, (DRAWS, 1))
     values = floors + scale * final[kept] * np.sqrt(np.divide(sizes, np.add(sizes, halfway[kept])))
-    ends = np.quantile(values, [0.5, 0.025, 0.975], axis=0).T if sizes else []
+    ends = np.quantile(values, [0.5, 0.025, 0.975], axis=0).T
     return {
         rows: Interval(estimate=mid, low=low, high=high)
         for rows, (mid, low, high) in zip(sizes, ends, strict=True)
