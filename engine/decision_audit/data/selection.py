@@ -78,7 +78,7 @@ def select(reader: TableReader, source: LogSource, request: AuditRequest) -> Sel
     if request.outcome_cap is not None:
         outcome = np.minimum(outcome, request.outcome_cap)
     cluster = _read_clusters(reader, columns.cluster, columns.id, rows)
-    _check_usable(treated, outcome, cluster, columns.outcome, title)
+    check_usable(treated, outcome, cluster, columns.outcome, title)
     labels = arms.control, arms.treated
     return Selection(reader, rows, treated, outcome, weight, cluster, period, probability, labels, findings)
 
@@ -162,7 +162,7 @@ def _read_clusters(
     return codes if codes.max() + 1 < len(codes) else None
 
 
-def _check_usable(treated: Mask, outcome: Floats, cluster: Integers | None, name: str, title: str) -> None:
+def check_usable(treated: Mask, outcome: Floats, cluster: Integers | None, name: str, title: str) -> None:
     check_enough_rows(len(treated), title)
     for arm, rows in (("treated", treated), ("control", ~treated)):
         if (count := rows.sum()) < FEWEST_AN_ARM:

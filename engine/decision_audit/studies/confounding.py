@@ -8,7 +8,7 @@ from decision_audit.arrays import Floats, Integers, Mask
 from decision_audit.checks.run import check_data
 from decision_audit.data.prepare import prepare
 from decision_audit.data.sample import Experiment, dense_ranks
-from decision_audit.data.selection import _check_usable as check_usable
+from decision_audit.data.selection import check_usable as check_usable
 from decision_audit.data.tables import TableReader
 from decision_audit.data.values import as_labels, is_text, read_numbers
 from decision_audit.errors import InputError
@@ -26,15 +26,15 @@ class Confounding:
         whole, findings = check_data(self.data)
         assert whole
         self.whole, self.findings = whole, self.data.findings + findings
-        self.confounder = _read_confounder(
-            reader, design.confounder, self.data.selections["experimental"].rows
-        )
+        chosen = self.data.selections["experimental"]
+        self.confounder = _read_confounder(reader, design.confounder, chosen.rows)
+        self.cluster = np.arange(len(whole)) if chosen.cluster is None else chosen.cluster
         self.experiment_size = design.experiment_size or max(2 * FEWEST_ROWS, len(whole) // 20)
 
     def pieces(self, split: int, strength: float) -> list[Experiment]:
         """The log, the small experiment and the judging half. No cluster is in two of them."""
         whole, rng = self.whole, np.random.default_rng([self.seed, split])
-        place = rng.permutation(whole.unit.max() + 1)[whole.unit]
+        place = rng.permutation(self.cluster.max() + 1)[self.cluster]
         rows_so_far = np.cumsum(np.bincount(place))[place]
         judging = rows_so_far > len(whole) / 2
         small = ~judging & (rows_so_far <= self.experiment_size)
