@@ -17,10 +17,13 @@ from audit_service.http.guard import RateLimit
 from audit_service.http.problems import answer_with_problem
 from audit_service.http.specification import complete
 from audit_service.http.tracing import Tracing
+from audit_service.reports.routes import public_router as links
+from audit_service.reports.routes import router as reports
 from audit_service.runtime import Runtime
 from audit_service.schedules.routes import router as schedules
 from audit_service.scores.routes import router as scores
 from audit_service.series.routes import router as series
+from audit_service.studies.routes import router as studies
 from audit_service.webhooks.routes import router as webhooks
 
 DESCRIPTION = """\
@@ -65,7 +68,19 @@ def _routes() -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         swagger_ui_parameters={"validatorUrl": None},
     )
-    for router in (datasets, audits, scores, series, schedules, webhooks, calculators, health):
+    for router in (
+        datasets,
+        audits,
+        scores,
+        studies,
+        reports,
+        links,
+        series,
+        schedules,
+        webhooks,
+        calculators,
+        health,
+    ):
         app.include_router(router)
     generate = app.openapi
     app.openapi = lambda: complete(generate())  # type: ignore[method-assign]

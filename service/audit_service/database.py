@@ -67,6 +67,8 @@ def _postgres_engine(url: URL) -> Engine:
 
 
 def _sqlite_engine(url: URL) -> Engine:
+    if not (file := Path(url.database or "")).exists():
+        file.touch(mode=0o600)
     engine = create_engine(url, pool_size=50, hide_parameters=True)
 
     @event.listens_for(engine, "connect")

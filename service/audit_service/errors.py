@@ -1,6 +1,7 @@
 """The service's errors, and the RFC 9457 document that each becomes."""
 
 import errno
+from asyncio import CancelledError
 from http import HTTPStatus
 
 from botocore.exceptions import ConnectionError as StorageDown
@@ -66,6 +67,8 @@ def explain(error: BaseException) -> ServiceError:
         return ServiceError(507, "storage_full", "The server's disk is full. Nothing was stored.")
     if isinstance(error, DATABASE_DOWN):
         return ServiceError(503, "unavailable", "The database cannot be reached. Try again.", RETRY_SOON)
+    if isinstance(error, CancelledError):
+        return ServiceError(503, "unavailable", "The service is shutting down. Try again.", RETRY_SOON)
     if isinstance(error, StorageDown):
         return ServiceError(503, "unavailable", "The file storage cannot be reached. Try again.", RETRY_SOON)
     return ServiceError(500, "internal_error", "The service met a fault of its own. Its log has the details.")

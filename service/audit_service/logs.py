@@ -29,9 +29,10 @@ def configure_logging(level: str) -> None:
         structlog.processors.format_exc_info if level == "debug" else _traceback_without_message,
     ]
     structlog.configure(
-        processors=[*context, structlog.processors.JSONRenderer()],
+        processors=[*context, structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        # Unlike structlog's own loggers, these do not raise when the log's disk is full.
+        logger_factory=structlog.stdlib.LoggerFactory(),
     )
     handler = logging.StreamHandler()
     handler.setFormatter(

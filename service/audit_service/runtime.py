@@ -16,7 +16,8 @@ log = structlog.get_logger()
 
 class Runtime:
     def __init__(self, settings: Settings) -> None:
-        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for folder in (settings.data_dir, settings.scratch_dir, settings.files_dir):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.settings = settings
         self.database = Database(settings)
         self.storage = Storage(settings)

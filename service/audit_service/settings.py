@@ -32,6 +32,7 @@ class Settings(BaseSettings):
     max_upload_bytes: ByteSize = ByteSize(10 * 2**30)
     intake: IntakeLimits = IntakeLimits()
     max_request_bytes: ByteSize = ByteSize(2**20)
+    body_idle_seconds: PositiveFloat = 300
     max_queued_jobs: PositiveInt = 1_000
     max_requests_per_second: PositiveInt = 500
 
@@ -47,6 +48,15 @@ class Settings(BaseSettings):
     retention_days: PositiveFloat | None = None
 
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    @property
+    def scratch_dir(self) -> Path:
+        return self.data_dir.resolve() / "scratch"
+
+    @property
+    def files_dir(self) -> Path:
+        """Used unless `storage_url` is set."""
+        return self.data_dir.resolve() / "files"
 
     def grants_of(self, project: str) -> Grants:
         return self.grants.get(project, Grants())

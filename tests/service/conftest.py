@@ -5,12 +5,12 @@ from contextlib import contextmanager
 import pytest
 
 from tests.support.deployments import embedded
-from tests.support.fixtures import LOOPBACK, QUICK, SMALL_AUDIT, postgres, receiver, small_world  # noqa: F401
+from tests.support.fixtures import LOOPBACK, QUICK, SMALL_AUDIT, SMALL_STUDY, postgres, receiver, small_world  # noqa: F401
 
 
 @contextmanager
 def serving(folder, world, **settings):
-    """Its first project holds a finished audit and may read the folder `exports`."""
+    """Its first project holds a finished audit and study, and may read the folder `exports`."""
     (exports := folder / "exports").mkdir()
     grants = {"default": {"roots": [str(exports)], **LOOPBACK}}
     with embedded(folder, grants=grants, webhook_attempts=3, **QUICK, **settings) as service:
@@ -18,6 +18,9 @@ def serving(folder, world, **settings):
         service.request = service.client.upload_world(world, **SMALL_AUDIT)
         service.population = service.client.upload(world.population)
         service.audit = service.client.audit(service.request)
+        service.study_request = SMALL_STUDY | {"dataset_id": service.request["experimental"]["dataset_id"]}
+        service.client.succeed(study := service.client.submit("/v1/studies", service.study_request))
+        service.study = study
         yield service
 
 

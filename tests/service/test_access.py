@@ -32,6 +32,7 @@ def owned(service, client, receiver):
         "datasets": service.population,
         "audits": id_of(client.audit(service.request | {"observational": None, "series": "own"})),
         "scores": id_of(score),
+        "studies": id_of(service.study),
         "series": "own",
         "schedules": schedule["id"],
         "webhooks": webhook["id"],
@@ -42,7 +43,11 @@ def owned(service, client, receiver):
 
 def test_another_project_finds_nothing_on_any_route(service, client, owned, small_world):
     stranger = service.new_client()
-    bodies = {"create_audit": service.request, "create_score": {"dataset_id": service.population}}
+    bodies = {
+        "create_audit": service.request,
+        "create_study": service.study_request,
+        "create_score": {"dataset_id": service.population},
+    }
     for method, template, operation in OPERATIONS:
         own = owned.get(template.split("/")[2])
         path = template.format(id=own, name=own, table="candidates")

@@ -15,6 +15,7 @@ CSV = b"a,b\n1,2\n"
 LIMITS = {
     "max_upload_bytes": "10kB",
     "max_request_bytes": "1kB",
+    "body_idle_seconds": 2,
     "max_queued_jobs": 2,
     "max_requests_per_second": 30,
     "intake": {"max_columns": 3, "max_unpacked_bytes": 100_000},
@@ -39,11 +40,12 @@ def test_a_body_past_its_limit_is_refused_whether_or_not_its_length_is_declared(
     assert set(limited.stored_files()) <= before
 
 
-def test_a_huge_upload_is_refused_before_it_is_sent(limited):
+@pytest.mark.parametrize(("length", "status"), [(10**12, b"413"), (100, b"400")], ids=["huge", "stalled"])
+def test_an_upload_whose_body_never_comes_is_answered(limited, length, status):
     head = f"POST /v1/datasets/upload HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer {limited.key}\r\n"
     with socket.create_connection(("127.0.0.1", limited.port), timeout=30) as connection:
-        connection.sendall(f"{head}Content-Length: {10**12}\r\n\r\n".encode())
-        assert connection.recv(100).startswith(b"HTTP/1.1 413")
+        connection.sendall(f"{head}Content-Length: {length}\r\n\r\n".encode())
+        assert connection.recv(100).startswith(b"HTTP/1.1 " + status)
 
 
 @pytest.mark.parametrize(

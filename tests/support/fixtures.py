@@ -9,6 +9,16 @@ from tests.support.servers import running_postgres
 LOOPBACK = {"private_hosts": ["127.0.0.1"]}
 QUICK = {"lease_seconds": 4, "sweep_seconds": 0.2, "retry_seconds": 0.05, "shutdown_seconds": 1}
 SMALL_AUDIT = {"learner": "forest", "forest": {"trees": 10}}
+SMALL_STUDY = SMALL_AUDIT | {
+    "design": {
+        "kind": "selection",
+        "columns": {"treatment": "coupon", "outcome": "purchase", "features": ["age", "orders"]},
+        "confounder": "past_spend",
+        "strengths": [0, 0.2],
+        "experiment_size": 100,
+        "splits": 1,
+    }
+}
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ from audit_service import broker
 from audit_service.jobs.models import Job
 from tests.support.client import id_of, problem
 from tests.support.deployments import embedded, production
-from tests.support.fixtures import LOOPBACK, QUICK, SMALL_AUDIT
+from tests.support.fixtures import LOOPBACK, QUICK, SMALL_AUDIT, SMALL_STUDY
 from tests.support.processes import is_alive, wait_until
 
 CSV = b"a,b\n1,2\n"
@@ -186,6 +186,14 @@ def test_a_target_list_goes_through_s3_and_deletion_reaches_it(cluster, small_wo
     cluster.client.delete(f"/v1/datasets/{people}")
     assert cluster.stored_files(people) == []
     assert cluster.settings["storage_options"]["secret"] not in str(cluster.log_lines())
+
+
+def test_the_parts_of_a_study_go_to_both_workers(cluster):
+    body = SMALL_STUDY | {"dataset_id": cluster.request["experimental"]["dataset_id"]}
+    body["design"] = body["design"] | {"splits": 4}
+    cluster.client.succeed(study := cluster.client.submit("/v1/studies", body))
+    assert all('"job_id": "part_' in worker.output() for worker in cluster.workers)
+    assert len(cluster.client.read(f"{study}/result")["selection"]["points"]) == 2
 
 
 def test_two_workers_fire_each_tick_of_a_schedule_once(cluster, receiver):

@@ -24,13 +24,9 @@ PATIENCE_SECONDS = 300
 log = structlog.get_logger()
 
 
-def scratch_root(settings: Settings) -> Path:
-    return settings.data_dir.resolve() / "scratch"
-
-
 def run_attempt(runtime: Runtime, job: Job, threads: int, abort: threading.Event) -> None:
     log.info("job started", threads=threads)
-    started, scratch = time.monotonic(), scratch_root(runtime.settings) / f"{job.id}.{job.attempt}"
+    started, scratch = time.monotonic(), runtime.settings.scratch_dir / f"{job.id}.{job.attempt}"
     with Heartbeat(runtime, job) as lease:
         try:
             scratch.mkdir(parents=True)

@@ -1,5 +1,6 @@
 """A computation runs in a process of its own, so that it can be killed and can crash alone."""
 
+import gc
 import multiprocessing
 import multiprocessing.forkserver
 import multiprocessing.resource_tracker
@@ -87,6 +88,8 @@ def _watch(
 def _run(task: Task, sender: Connection) -> None:
     from audit_workers.computations import run_task
 
+    # A collection would copy every page that is shared with the fork server.
+    gc.freeze()
     threading.Thread(target=_die_with_worker, daemon=True).start()
     configure_logging(task.settings.log_level)
     tempfile.tempdir = str(task.scratch)

@@ -6,7 +6,6 @@ from typing import Self
 
 import structlog
 
-from audit_service.errors import DATABASE_DOWN
 from audit_service.jobs import leases
 from audit_service.jobs.models import Job
 from audit_service.runtime import Runtime
@@ -49,5 +48,5 @@ class Heartbeat:
                 written, written_at = self._progress, time.monotonic()
                 try:
                     self.renew()
-                except DATABASE_DOWN as error:
+                except Exception as error:
                     log.warning("lease not renewed", job_id=self._job.id, exc_info=error)

@@ -13,7 +13,6 @@ from audit_service.jobs.models import Job
 from audit_service.runtime import Runtime
 from audit_service.schedules.service import fire_due_schedules
 from audit_service.tables import now
-from audit_workers.attempt import scratch_root
 
 BATCH = 200
 WORKER_LOST = ServiceError(
@@ -60,7 +59,7 @@ def _delete_old(runtime: Runtime) -> None:
 
 def _clear_scratch(runtime: Runtime) -> None:
     """Removes what killed workers left in this machine's working folder."""
-    for folder in list(scratch_root(runtime.settings).glob("*.*")):
+    for folder in list(runtime.settings.scratch_dir.glob("*.*")):
         with runtime.read() as session:
             job = session.get(Job, folder.stem)
         if not (job and job.lease_ends_at and folder.suffix == f".{job.attempt}"):

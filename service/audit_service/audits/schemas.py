@@ -1,7 +1,7 @@
 from pydantic import ConfigDict
 
 from audit_service.http.paging import Page
-from audit_service.jobs.schemas import DatasetId, JobState
+from audit_service.jobs.schemas import EXAMPLE_DATASET, DatasetId, JobState
 from audit_service.series.schemas import SeriesName
 from audit_service.tables import Document
 from decision_audit.schema.judgement import Verdict
@@ -36,7 +36,7 @@ class NewAudit(AuditRequest):
         json_schema_extra={
             "examples": [
                 {
-                    "observational": {"dataset_id": "dataset_0661e8b3a2c4d05f3a9c17be"},
+                    "observational": {"dataset_id": EXAMPLE_DATASET},
                     "experimental": {"dataset_id": "dataset_0661e8b3a2f11c0d84e2b6a9"},
                     **EXAMPLE_SETTINGS,
                 }

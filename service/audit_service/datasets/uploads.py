@@ -5,10 +5,11 @@ from collections.abc import AsyncIterator, Iterator
 from datetime import timedelta
 
 from anyio import from_thread
+from sqlalchemy.exc import SQLAlchemyError
 
 from audit_service.errors import ServiceError
 from audit_service.files.storage import Storage
-from audit_service.files.trash import discard, rescue
+from audit_service.files.trash import discard, forget
 from audit_service.jobs.models import Job, upload_name
 from audit_service.jobs.service import check_room
 from audit_service.jobs.submission import Submitter
@@ -25,10 +26,11 @@ def accept_upload(submitter: Submitter, job: Job, body: AsyncIterator[bytes]) ->
         discard(session, job.id, ABANDONED_AFTER)
     try:
         job.request |= {"sha256": _store(runtime.storage, upload_name(job.id), _pull(body))}
-        accepted = submitter.submit(job, lambda session: rescue(session, job.id))
-    except (ServiceError, OSError):
-        # Not after a database error: the commit may have gone through.
-        runtime.storage.remove(job.id)
+        accepted = submitter.submit(job, lambda session: forget(session, job.id))
+    except BaseException as error:
+        # After a database error the commit may have gone through. If not, the file is still trash.
+        if not isinstance(error, SQLAlchemyError):
+            runtime.storage.remove(job.id)
         raise
     if accepted is not job:
         runtime.storage.remove(job.id)

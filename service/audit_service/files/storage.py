@@ -13,7 +13,7 @@ from audit_service.settings import Settings
 
 class Storage:
     def __init__(self, settings: Settings) -> None:
-        url = settings.storage_url or str(settings.data_dir / "files")
+        url = settings.storage_url or str(settings.files_dir)
         self.is_local = fsspec.utils.get_protocol(url) == "file"
         options: dict[str, object] = {
             name: value.get_secret_value() for name, value in settings.storage_options.items()

@@ -1,5 +1,6 @@
 """Request bodies, within their limits of size and nesting."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -16,15 +17,16 @@ async def bounded_chunks(request: Request, limit: int) -> AsyncIterator[bytes]:
     too_large = ServiceError(413, "too_large", f"The body is larger than the limit of {limit:,} bytes.")
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
-    size = 0
+    size, chunks, patience = 0, request.stream(), request.app.state.runtime.settings.body_idle_seconds
     try:
-        async for chunk in request.stream():
+        while chunk := await asyncio.wait_for(anext(chunks, b""), patience):
             size += len(chunk)
             if size > limit:
                 raise too_large
             yield chunk
-    except ClientDisconnect:
-        raise ServiceError(400, "body_cut_off", "The connection closed before the body ended.") from None
+    except (ClientDisconnect, TimeoutError):
+        detail = "The connection closed or fell silent before the body ended."
+        raise ServiceError(400, "body_cut_off", detail, {"Connection": "close"}) from None
 
 
 class BoundedRequest(Request):

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from typing import BinaryIO, Literal
 
 from fastapi.responses import StreamingResponse
+from pyarrow.parquet import ParquetFile
 
 from audit_service.http.specification import BINARY
+from decision_audit.exports import csv_chunks
 
 FileFormat = Literal["csv", "parquet"]
 MEDIA_TYPES = {"parquet": "application/octet-stream", "csv": "text/csv"}
@@ -29,10 +31,6 @@ def _as_is(parquet: BinaryIO) -> Iterator[bytes]:
 
 
 def _as_csv(parquet: BinaryIO) -> Iterator[bytes]:
-    from pyarrow.parquet import ParquetFile
-
-    from decision_audit.exports import csv_chunks
-
     with parquet:
         table = ParquetFile(parquet)
         yield from csv_chunks(table.iter_batches(), table.schema_arrow)

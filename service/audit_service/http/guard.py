@@ -82,7 +82,7 @@ def _with_etag(request: Request, response: Response) -> Response:
     if not hasattr(response, "body"):
         return response
     etag = f'"{hashlib.blake2b(response.body, digest_size=12).hexdigest()}"'
-    headers = {"ETag": etag, "Cache-Control": "private, no-cache"}
+    headers = {"ETag": etag, "Cache-Control": response.headers.get("Cache-Control", "private, no-cache")}
     if etag in request.headers.get("if-none-match", ""):
         return Response(status_code=304, headers=headers)
     response.headers.update(headers)

@@ -15,7 +15,7 @@ MOST_FIELD_ERRORS = 20
 log = structlog.get_logger()
 
 
-async def answer_with_problem(request: Request, exception: Exception) -> Response:
+async def answer_with_problem(request: Request, exception: BaseException) -> Response:
     if isinstance(exception, RequestValidationError):
         error = _invalid_request(exception)
     elif type(exception) is HTTPException:

@@ -33,7 +33,8 @@ def complete(specification: dict[str, Any]) -> dict[str, Any]:
     """Adds what FastAPI cannot see in the routes: the answer to a repeated GET."""
     for path, operations in specification["paths"].items():
         responses = operations.get("get", {}).get("responses", {})
-        if path.startswith("/v1/") and "application/json" in responses.get("200", {}).get("content", {}):
+        media_types = responses.get("200", {}).get("content", {})
+        if path.startswith("/v1/") and ("application/json" in media_types or "text/html" in media_types):
             responses["200"]["headers"] = {"ETag": {"schema": {"type": "string"}}}
             responses["304"] = {"description": "Nothing has changed since the `ETag` in `If-None-Match`."}
     return specification

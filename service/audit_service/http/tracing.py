@@ -3,6 +3,7 @@
 import re
 import secrets
 import time
+from asyncio import CancelledError
 
 import structlog
 from fastapi import Request
@@ -46,7 +47,7 @@ class Tracing:
             if "\0" in scope["path"] or b"%00" in scope["query_string"]:
                 raise ServiceError(400, "invalid_address", "An address may not hold a NUL character.")
             await self.app(scope, receive, send_traced)
-        except Exception as error:
+        except (Exception, CancelledError) as error:
             if status:
                 raise
             await (await answer_with_problem(request, error))(scope, receive, send_traced)

@@ -7,7 +7,8 @@ from audit_service.errors import Problem
 from audit_service.jobs.models import Job, Status
 from decision_audit.schema.base import Output
 
-DatasetId = Annotated[str, Field(min_length=1, max_length=100, examples=["dataset_0661e8b3a2c4d05f3a9c17be"])]
+EXAMPLE_DATASET = "dataset_0661e8b3a2c4d05f3a9c17be"
+DatasetId = Annotated[str, Field(min_length=1, max_length=100, examples=[EXAMPLE_DATASET])]
 
 
 class Progress(Output):

@@ -1,16 +1,14 @@
 from pydantic import ConfigDict
 
 from audit_service.http.paging import Page
-from audit_service.jobs.schemas import DatasetId, JobState
+from audit_service.jobs.schemas import EXAMPLE_DATASET, DatasetId, JobState
 from decision_audit.schema.targets import ScoreRequest, ScoreSummary
 
 ROWS_FILE = "rows.parquet"
 
 
 class NewScore(ScoreRequest):
-    model_config = ConfigDict(
-        json_schema_extra={"examples": [{"dataset_id": "dataset_0661e8b3a2c4d05f3a9c17be"}]}
-    )
+    model_config = ConfigDict(json_schema_extra={"examples": [{"dataset_id": EXAMPLE_DATASET}]})
 
     dataset_id: DatasetId
 

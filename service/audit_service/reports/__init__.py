@@ -1,0 +1,1 @@
+"""Results as HTML pages, and links that open them without a key."""

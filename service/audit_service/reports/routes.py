@@ -1,0 +1,87 @@
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Depends, Request
+from fastapi.responses import HTMLResponse
+
+from audit_service.http.context import Context
+from audit_service.http.guard import READS_ONLY, guarded_router
+from audit_service.http.specification import problems
+from audit_service.jobs.models import COLLECTIONS, Kind
+from audit_service.jobs.service import find_succeeded
+from audit_service.reports.links import find_signer, sign
+from audit_service.reports.schemas import Link, NewLink
+from audit_service.runtime import Runtime
+from audit_service.tables import now
+from decision_audit.report import render_audit
+from decision_audit.schema.result import AuditResult
+
+router = guarded_router("Reports")
+public_router = APIRouter(tags=["Reports"])
+
+RENDERERS: dict[Kind, Callable[[Any], str]] = {
+    Kind.AUDIT: lambda result: render_audit(AuditResult.model_validate(result)),
+}
+HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
+    "X-Robots-Tag": "noindex",
+}
+
+
+def _page(runtime: Runtime, project: str, kind: Kind, job_id: str) -> HTMLResponse:
+    with runtime.read() as session:
+        result = find_succeeded(session, project, kind, job_id).result
+    return HTMLResponse(RENDERERS[kind](result), headers=HEADERS)
+
+
+async def _limit_rate(request: Request, id: str) -> None:
+    request.app.state.rate_limit.admit(f"links to {id}")
+
+
+def _add_report_routes(kind: Kind) -> None:
+    path = f"/{COLLECTIONS[kind]}/{{id}}/report"
+
+    @router.get(path, name=f"get_{kind}_report", response_class=HTMLResponse, responses=problems(404, 409))
+    def get_report(context: Context, id: str) -> HTMLResponse:
+        """One self-contained page with no script, fit to be mailed or printed."""
+        return _page(context.runtime, context.project, kind, id)
+
+    @router.post(
+        f"{path}/links",
+        name=f"create_{kind}_report_link",
+        status_code=201,
+        openapi_extra=READS_ONLY,
+        responses=problems(404, 409, 413, 415),
+    )
+    def create_link(context: Context, request: Request, id: str, body: NewLink | None = None) -> Link:
+        """Whoever has the link can read this report, until it expires or the key that made it is revoked."""
+        with context.runtime.read() as session:
+            find_succeeded(session, context.project, kind, id)
+        expires_at = now().replace(microsecond=0) + timedelta(seconds=(body or NewLink()).expires_in_seconds)
+        expires = int(expires_at.timestamp())
+        query = {"signer": context.key.id, "expires": expires, "signature": sign(context.key, id, expires)}
+        base = (context.runtime.settings.public_url or str(request.base_url)).rstrip("/")
+        return Link(url=f"{base}/shared{path.format(id=id)}?{urlencode(query)}", expires_at=expires_at)
+
+    @public_router.get(
+        f"/shared{path}",
+        name=f"open_{kind}_report_link",
+        response_class=HTMLResponse,
+        dependencies=[Depends(_limit_rate)],
+        responses=problems(400, 403, 404, 422, 429, 500, 503),
+    )
+    def open_link(request: Request, id: str, signer: str, expires: int, signature: str) -> HTMLResponse:
+        """Where a link leads. It needs no key."""
+        runtime: Runtime = request.app.state.runtime
+        with runtime.read() as session:
+            project = find_signer(session, signer, id, expires, signature).project
+        return _page(runtime, project, kind, id)
+
+
+for reported in RENDERERS:
+    _add_report_routes(reported)

@@ -1,0 +1,53 @@
+import io
+
+import httpx
+import pandas as pd
+import pytest
+
+from audit_service.keys.service import find_key, revoke_key
+from tests.support.client import id_of, problem
+from tests.support.processes import wait_until
+
+
+def browse(url):
+    return httpx.get(url, trust_env=False)
+
+
+@pytest.mark.parametrize("subject", ["audit"])
+def test_a_link_opens_the_report_without_a_key(service, client, subject):
+    path = f"{getattr(service, subject)}/report"
+    report, shared = client.get(path), browse(client.post(f"{path}/links").json()["url"])
+    assert "<svg" in report.text and shared.text == report.text
+    for page in (report, shared):
+        assert page.headers["Content-Type"].startswith("text/html")
+        assert page.headers["Content-Security-Policy"].startswith("default-src 'none';")
+
+
+def test_a_link_that_was_changed_opens_nothing(on_sqlite):
+    url = on_sqlite.client.post(f"{on_sqlite.audit}/report/links").json()["url"]
+    other_job = url.replace(on_sqlite.audit.removeprefix("/v1"), f"/audits/{id_of(on_sqlite.study)}")
+    for changed in (other_job, url.replace("expires=", "expires=9"), url[:-1], f"{url[:-1]}é"):
+        assert problem(browse(changed)) == (403, "invalid_link")
+    assert url[-64:] not in on_sqlite.api.output()
+
+
+def test_a_link_ends_when_it_expires_or_its_key_is_revoked(on_sqlite):
+    reader, path = on_sqlite.new_client("default", read_only=True), f"{on_sqlite.audit}/report/links"
+    brief, lasting = (reader.post(path, json={"expires_in_seconds": s}).json()["url"] for s in (1, 3_600))
+    wait_until(lambda: browse(brief).status_code == 403, seconds=20, every=0.3)
+    assert browse(lasting).status_code == 200
+    with on_sqlite.runtime.write() as session:
+        revoke_key(session, find_key(session, reader.headers["Authorization"].split()[1]).id)
+    assert problem(browse(lasting)) == (403, "invalid_link")
+
+
+def test_a_flat_table_is_the_same_in_every_format(on_sqlite):
+    client, path = on_sqlite.client, f"{on_sqlite.audit}/tables/candidates"
+    values = [
+        candidate["value"]["estimate"] for candidate in client.read(f"{on_sqlite.audit}/result")["candidates"]
+    ]
+    for format, read in {"json": pd.read_json, "csv": pd.read_csv, "parquet": pd.read_parquet}.items():
+        table = read(io.BytesIO(client.get(path, params={"format": format}).content))
+        assert table["value"].tolist() == pytest.approx(values)
+        assert set(table["audit_id"]) == {id_of(on_sqlite.audit)}
+    assert problem(client.get(f"{on_sqlite.audit}/tables/nothing")) == (422, "invalid_request")
