@@ -1,0 +1,62 @@
+"""A decision for each row of a table."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from audit_cli.commands.options import AsJson, Series, WhichAudit, find_audit
+from audit_cli.connection import LOCAL_DIR, LocalDir, Url, connect
+from audit_cli.failure import misuse
+from audit_cli.flags import shared
+from audit_cli.flags.table import Flag, Flags, with_flags
+from audit_cli.flags.values import share
+from audit_cli.outputs import check_output
+from audit_cli.request import checked
+from audit_cli.sources import Source
+from audit_cli.terminal import say_json
+
+FORMATS = {".csv": "csv", ".parquet": "parquet", "": "csv"}
+FLAGS = {
+    "The list": [
+        Flag("--candidate", "candidate", "NAME", "By default the verdict's."),
+        Flag("--exploration", "exploration", "SHARE", "Flip this share of the decisions at random.", share),
+        Flag("--design", "design", "NAME", "uniform, or targeted: flip most where the decision is close."),
+        Flag("--seed", "seed", "N", "For ties and flips."),
+    ],
+    **shared.READING_PANEL,
+}
+
+
+@with_flags(FLAGS)
+def targets(
+    flags: Flags,
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="The people to decide on, with the audit's features.")
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="A .csv or .parquet file.")],
+    audit: WhichAudit = None,
+    series: Series = None,
+    as_json: AsJson = False,
+    url: Url = None,
+    data_dir: LocalDir = LOCAL_DIR,
+) -> None:
+    """Write a target list: a score and a decision for each person."""
+    from decision_audit.schema.targets import ScoreRequest
+
+    request = checked(ScoreRequest, flags.without("options").over({}), flags)
+    source = Source.of_file(file, flags)
+    check_output(output, [file])
+    if not (format := FORMATS.get(output.suffix.lower())):
+        raise misuse("--output must end in .csv or .parquet.")
+    with connect(url, data_dir) as client:
+        chosen = find_audit(client, audit, series, bool(url))
+        request["dataset_id"] = source.send(client)
+        score = client.run(f"/v1/audits/{chosen['id']}/scores", request, "targets")
+        client.download(f"/v1/scores/{score['id']}/rows", output, format=format)
+    if as_json:
+        say_json({"id": score["id"], "audit_id": chosen["id"], "output": str(output), **score["summary"]})
+    else:
+        from audit_cli.summaries import show_targets
+
+        show_targets(score["summary"], chosen, output)

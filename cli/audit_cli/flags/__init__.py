@@ -1,0 +1,1 @@
+"""Flags, each of which sets one field of a request."""

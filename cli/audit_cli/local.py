@@ -1,0 +1,72 @@
+"""The embedded service inside this process, for as long as one command runs."""
+
+import os
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
+import uvicorn
+
+from audit_cli.startup import open_runtime, upgrade_database
+from audit_service.keys.service import FIRST_PROJECT, create_key, find_key
+from audit_service.runtime import Runtime
+from audit_workers.child import start_forkserver
+from audit_workers.worker import Worker
+
+SETTINGS = {
+    # Whatever the environment says of a deployment, a local command must not migrate it or take its jobs.
+    "DATABASE_URL": "",
+    "REDIS_URL": "",
+    "STORAGE_URL": "",
+    "STORAGE_OPTIONS": "",
+    # What a killed command left unfinished is not worth the next one's time.
+    "MAX_ATTEMPTS": "1",
+    "SHUTDOWN_SECONDS": "0",
+}
+
+
+@contextmanager
+def local_service(folder: Path, works: bool) -> Iterator[tuple[str, str]]:
+    """Its address, on a free loopback port, and a key that ends with it."""
+    os.environ.update({f"DECISION_AUDIT_{name}": value for name, value in SETTINGS.items()})
+    os.environ.setdefault("DECISION_AUDIT_LOG_LEVEL", "error")
+    if works:
+        start_forkserver()  # first, so that it loads the engine while this process loads the API
+    with open_runtime(folder) as runtime:
+        (folder / ".gitignore").write_text("*\n")
+        upgrade_database(runtime)
+        worker = Worker(runtime) if works else nullcontext()
+        with _temporary_key(runtime) as key, worker, _listening(runtime) as url:
+            yield url, key
+
+
+@contextmanager
+def _temporary_key(runtime: Runtime) -> Iterator[str]:
+    with runtime.write() as session:
+        secret = create_key(session, FIRST_PROJECT, "command line")
+    try:
+        yield secret
+    finally:
+        with runtime.write() as session:
+            session.delete(find_key(session, secret))
+
+
+@contextmanager
+def _listening(runtime: Runtime) -> Iterator[str]:
+    from audit_service.app import create_app
+
+    config = uvicorn.Config(create_app(runtime), log_config=None, access_log=False, lifespan="off")
+    server = uvicorn.Server(config)
+    # Calls wait in the socket's backlog until the thread is up.
+    with socket.socket(proto=socket.IPPROTO_TCP) as listener:  # asyncio sets TCP_NODELAY only if it is named
+        listener.bind(("127.0.0.1", 0))
+        listener.listen()
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            thread.join(5)
