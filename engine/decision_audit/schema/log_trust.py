@@ -16,6 +16,8 @@ class HeuristicTest(Output):
 
 class Violation(Output):
     feature: str
+    level: str | None = None
+    """Of a text feature, the value whose correlations these are."""
     with_propensity: float
     with_effect: float
     strong: bool
@@ -35,13 +37,19 @@ class SweepPoint(Output):
     value: float
     """OM's policy, per person, if the log has this much bias."""
     safe_threshold: float | None
-    """The least estimated effect at which treating would still pay; null where none would."""
+    """The least estimated improvement at which treating would still pay; null where none would."""
+    lead_over_random: float
+    """`value` less that of treating as many people at random."""
+    best_case: float | None = None
+    """Under a hidden confounder `value` is the lower bound, and this the upper."""
 
 
 class Sweep(Output):
     points: list[SweepPoint]
     tipping_point: float | None
     """The bias at which the value reaches zero; null where it never does."""
+    ranking_tipping_point: float | None
+    """The bias at which the lead over random reaches zero. For `baseline` it can be negative."""
     summary: str
 
 
@@ -57,7 +65,7 @@ class Sensitivity(Output):
     constant: Sweep
     """Every estimate is too large by the same amount."""
     baseline: Sweep
-    """Each estimate is too large by a multiple of the person's baseline outcome."""
+    """Each estimate is off by a multiple of the person's baseline outcome, in the direction that flatters."""
     hidden_confounder: Sweep
     """The worst case when something unrecorded changes the odds of treatment by up to Γ."""
     feature_strengths: list[FeatureStrength]

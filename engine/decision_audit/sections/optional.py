@@ -3,6 +3,9 @@
 from typing import Any
 
 from decision_audit.fitting.fitted import Fitted
+from decision_audit.log_trust.diagnostics import diagnose
+from decision_audit.log_trust.patterns import find_patterns
+from decision_audit.log_trust.sensitivity import sensitivity
 from decision_audit.schema.request import AuditRequest
 from decision_audit.sections.break_even import break_even
 from decision_audit.sections.disagreement import disagreement
@@ -34,6 +37,10 @@ def optional_sections(fitted: Fitted, request: AuditRequest, stages: Stages) -> 
     if fitted.models and population:
         with stages("planning", len(contest.sample)):
             sections["experiment_plan"] = experiment_plan(fitted, request)
+    if fitted.log:
+        with stages("testing the log", len(fitted.log.sample)):
+            sections["diagnostics"] = diagnose(find_patterns(fitted.log, request.direction))
+            sections["sensitivity"] = sensitivity(fitted.log, request)
 
     reasons = {name: reason for name, reason in REASONS.items() if name not in sections}
     total = contest.effects.everyone.interval()
