@@ -132,7 +132,10 @@ LAYOUTS: dict[TableName, Layout] = {
     ),
     "sensitivity": Layout(
         _sensitivity,
-        {"sweep": TEXT} | dict.fromkeys(("bias", "value", "safe_threshold", "tipping_point"), NUMBER),
+        {"sweep": TEXT}
+        | dict.fromkeys(
+            ("bias", "value", "lead_over_random", "best_case", "safe_threshold", "tipping_point"), NUMBER
+        ),
     ),
     "diagnostics": Layout(_listed("diagnostics", "tests"), {"name": TEXT, "outcome": TEXT, "reason": TEXT}),
     "importance": Layout(_listed("explanation", "importance"), {"feature": TEXT, "share": NUMBER}),

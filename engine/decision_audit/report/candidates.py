@@ -1,9 +1,16 @@
 """How a candidate is named and coloured, the same in every chart."""
 
+from collections.abc import Container
+
 from decision_audit.schema.request import BASELINES, MODELS
 from decision_audit.wording import describe, sentence
 
 PEOPLE = 1_000  # values are shown for this many
+ORIGINS = {
+    "combined": "learns from your log and is corrected by the experiment",
+    "om": "learns from your log alone",
+    "em": "learns from the experiment alone",
+}
 
 
 def title(candidate: str) -> str:
@@ -12,3 +19,8 @@ def title(candidate: str) -> str:
 
 def colour(candidate: str) -> str:
     return candidate if candidate in MODELS else "plain" if candidate in BASELINES else "supplied"
+
+
+def blanket(candidates: Container[str]) -> str:
+    """The way to treat people without a model: all of them, unless a budget forbids it."""
+    return "everyone" if "everyone" in candidates else "random"

@@ -3,18 +3,20 @@
 from decimal import Decimal
 
 from decision_audit.schema.base import Interval
+from decision_audit.wording import percent
 
 SUFFIXES = {3: "k", 6: "M", 9: "B", 12: "T"}
-SMALLEST_PLAIN, FIRST_MILLIONS = -4, 7  # powers of ten
+SMALLEST_PLAIN, FIRST_MILLIONS = -4, 6  # powers of ten
+MOST_DIGITS = 5
 
 
 def amount(value: float, beside: float = 0, *, signed: bool = False) -> str:
-    """To the third digit of the larger of itself and `beside`, but never rounded to zero."""
+    """To the third digit of `beside`, or else of itself, but never rounded to zero."""
     if not value:
         return "0"
-    power = _power(max(abs(value), abs(beside)))
-    last = min(power - 2, _power(value))
-    if _power(value) < SMALLEST_PLAIN or power >= max(SUFFIXES) + 3:
+    power = _power(value)
+    last = min(max(_power(beside or value) - 2, power - MOST_DIGITS + 1), power)
+    if not SMALLEST_PLAIN <= power < max(SUFFIXES) + 3:
         return _signed(_scientific(value), signed)
     group = power // 3 * 3 if power >= FIRST_MILLIONS else 0
     text = f"{round(value, -last) / 10**group:,.{max(0, group - last)}f}{SUFFIXES.get(group, '')}"
@@ -34,21 +36,31 @@ def share_tick(share: float) -> str:
     return f"{tick(100 * share)}%"
 
 
+def chance(probability: float) -> str:
+    """Chances come from a finite number of draws, so none is called certain."""
+    return percent(min(max(probability, 0.001), 0.999))
+
+
 def largest(interval: Interval) -> float:
     return max(abs(interval.low), abs(interval.high))
 
 
-def span(interval: Interval) -> str:
-    return " to ".join(amount(end, largest(interval)) for end in (interval.low, interval.high))
+def span(interval: Interval, beside: float = 0) -> str:
+    return " to ".join(amount(end, _scale(interval, beside)) for end in (interval.low, interval.high))
 
 
-def middle(interval: Interval) -> str:
-    return amount(interval.estimate, largest(interval), signed=True)
+def middle(interval: Interval, beside: float = 0) -> str:
+    return amount(interval.estimate, _scale(interval, beside), signed=True)
 
 
 def times(interval: Interval, factor: float) -> Interval:
     low, high = sorted((interval.low * factor, interval.high * factor))
     return Interval(estimate=interval.estimate * factor, low=low, high=high)
+
+
+def _scale(interval: Interval, beside: float) -> float:
+    """A narrow interval gets the digits that tell its ends apart."""
+    return min(beside or largest(interval), 50 * (interval.high - interval.low))
 
 
 def _power(value: float) -> int:

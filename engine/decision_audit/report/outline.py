@@ -10,20 +10,6 @@ class Block(Protocol):
 
 
 @dataclass(frozen=True)
-class Stat:
-    label: str
-    value: str
-    unit: str = ""
-    detail: str = ""
-
-
-@dataclass(frozen=True)
-class Stats:
-    macro: ClassVar[str] = "stats"
-    entries: Sequence[Stat]
-
-
-@dataclass(frozen=True)
 class Note:
     tone: str  # a finding's severity or a test's outcome
     text: str
@@ -81,6 +67,14 @@ class Evidence:
     bars: int  # of three
     label: str
     meaning: str
+
+
+@dataclass(frozen=True)
+class Stat:
+    label: str
+    value: str
+    unit: str
+    detail: str
 
 
 @dataclass(frozen=True)

@@ -5,18 +5,22 @@ from decision_audit.report.candidates import PEOPLE
 from decision_audit.report.charts.axis import axis_over
 from decision_audit.report.charts.lines import Line, LineChart, Marker, Panel
 from decision_audit.report.charts.rows import Row, RowChart
-from decision_audit.report.numbers import amount, times
-from decision_audit.report.outline import Block, Chapter, Figure, Text
+from decision_audit.report.numbers import chance, times
+from decision_audit.report.outline import Chapter, Figure, Text
 from decision_audit.schema.investment import BreakEven
 from decision_audit.schema.result import AuditResult
-from decision_audit.wording import percent
+from decision_audit.wording import number, percent
 
 LOSSES_SHOWN = 2  # the loss on a huge experiment would dwarf the gains
 CASES = {
-    "no_benefit": "The experiment's model does no better than the log's, so switching to it would not repay the experiment.",
-    "no_cost": "Treating at random does as well as the log's model, so the experiment costs nothing, and its model does better.",
-    "neither": "The experiment costs nothing against the log's model, but its own model does no better.",
+    "no_benefit": "The experiment's model does no better than the log's, so switching to it would repay nothing.",
+    "no_cost": "Treating at random does as well as the log's model, so randomizing is free, and its model does better.",
+    "neither": "Randomizing costs nothing against the log's model, but the experiment's model does no better.",
 }
+NARROWER = (
+    "This plan counts only what the combined model has yet to learn. The next two charts ask a narrower question: "
+    "whether the experiment's model should replace the log's."
+)
 
 
 def experimenting(result: AuditResult) -> Chapter:
@@ -34,26 +38,23 @@ def _plan(result: AuditResult) -> Figure:
         Row(
             f"{option.size:,} people",
             option.expected_net_gain,
-            f"Treat {percent(option.treated_share)} · {percent(option.chance_pays)} chance that it pays",
+            f"Treat {percent(option.treated_share)} · {chance(option.chance_pays)} chance that it pays",
             "combined" if option.expected_net_gain > 0 else "plain",
             "Plan" if option.size == plan.size else "",
         )
         for option in shown
     ]
     if design := plan.targeted:
-        note = f"Flip {percent(design.exploration)} of decisions · {percent(design.chance_pays)} chance that it pays"
+        note = f"Flip {percent(design.exploration)} · {chance(design.chance_pays)} chance that it pays"
         rows.append(
             Row(f"{design.size:,} people, targeted design", design.expected_net_gain, note, "combined")
         )
-    blocks: list[Block] = [Text(plan.summary)]
-    if rows:
-        blocks.append(RowChart(f"Expected net gain over the population, {terms.value_unit(result)}", rows))
-    rest = "; the larger sizes, not shown, all lose" if len(shown) < len(plan.options) else ""
-    return Figure(
-        heading,
-        f"A bar to the right of zero is an experiment that should teach more than it costs{rest}.",
-        blocks,
-    )
+    if not rows:
+        return Figure(heading, plan.summary)
+    chart = RowChart(f"Expected net gain over the population, {terms.value_unit(result)}", rows)
+    reading = "A bar to the right of zero is an experiment that should teach more than it costs"
+    reading += "; larger sizes, not shown, all lose." if len(shown) < len(plan.options) else "."
+    return Figure(heading, reading, [chart, Text(NARROWER)] if result.break_even else [chart])
 
 
 def _learning_curve(result: AuditResult) -> Figure:
@@ -76,7 +77,7 @@ def _learning_curve(result: AuditResult) -> Figure:
     reading = "The steeper the curve, the more a larger experiment would improve its model"
     if needed:
         lines.append(Line("Break-even", needed, "om", dots=len(needed) == 1))
-        reading = "Where the curve is above break-even, the experiment's model beats the log's by enough to repay the added rows"
+        reading = "Above break-even, the experiment's model beats the log's by enough to repay the added rows"
     marker = Marker(last, "extrapolated", shaded=True) if ahead else None
     panel = Panel(
         lines, axis_over(values, log=True), "Rows in the experiment", marker=marker, x_words="{:,}".format
@@ -113,11 +114,14 @@ def _break_even(result: AuditResult) -> Figure:
 def _repayment(even: BreakEven) -> str:
     said = CASES.get(even.case, "")
     if even.ratio is not None:
-        low, high = ("never" if end is None else amount(end) for end in (even.ratio_low, even.ratio_high))
-        said = f"Each person in the experiment is repaid after {amount(even.ratio)} later decisions (95% interval {low} to {high})."
+        low, high = ("never" if end is None else number(end) for end in (even.ratio_low, even.ratio_high))
+        said = (
+            f"Each person in the experiment is repaid after {number(even.ratio)} later decisions "
+            f"(95% interval {low} to {high})."
+        )
     if even.chance_pays is not None:
         said += (
             f" The chance that {even.experiment_size:,} rows repay themselves in this way, over your population, is "
-            f"{percent(even.chance_pays)}."
+            f"{chance(even.chance_pays)}."
         )
     return said

@@ -1,7 +1,7 @@
 """The first screen: what to do, how sure that is, and what it is worth."""
 
-from decision_audit.report.audit.terms import lead, value_unit
-from decision_audit.report.candidates import PEOPLE, title
+from decision_audit.report.audit.terms import lead, value_measure, value_unit
+from decision_audit.report.candidates import ORIGINS, PEOPLE, blanket, title
 from decision_audit.report.numbers import middle, span, times
 from decision_audit.report.outline import Evidence, Opening, Stat
 from decision_audit.schema.base import Interval
@@ -12,9 +12,9 @@ from decision_audit.wording import describe
 SOURCES = {"observational": "a log of {:,} rows", "experimental": "an experiment of {:,} rows"}
 EVIDENCE = {
     "clear": (3, "Clear evidence", "A randomized experiment backs this."),
-    "leaning": (2, "Leaning", "The best choice on this data, but the experiment does not settle it."),
+    "leaning": (2, "Leaning", "The experiment does not settle this."),
     "untested": (1, "Untested", "This rests on the log alone, which can be wrong even about the direction."),
-    "void": (0, "No verdict", "Do not act on the figures in this report."),
+    "void": (0, "No verdict", "It does not show whom to treat."),
 }
 
 
@@ -25,13 +25,16 @@ def opening(result: AuditResult) -> Opening:
     sources = " and ".join(words.format(sizes[name]) for name, words in SOURCES.items() if name in sizes)
     level = verdict.evidence if verdict.deploy else "void"
     paragraphs = {"Why": verdict.summary.removeprefix(verdict.headline).strip()}
-    if verdict.deploy and result.experiment_plan:
+    bars, label, meaning = EVIDENCE[level]
+    if verdict.deploy in ("combined", "em"):
+        meaning += f" {title(verdict.deploy)} {ORIGINS[verdict.deploy]}."
+    if result.experiment_plan and not any(finding.severity == "critical" for finding in result.checks):
         paragraphs["Next experiment"] = result.experiment_plan.summary
     return Opening(
         kind="Decision audit",
         subject=f"The effect of {_treatment(result)} on `{columns.outcome}`, from {sources}",
         headline=verdict.headline,
-        evidence=Evidence(level, *EVIDENCE[level]),
+        evidence=Evidence(level, bars, label, meaning),
         stats=_stats(result, verdict.deploy) if verdict.deploy else [],
         paragraphs=paragraphs,
     )
@@ -46,20 +49,24 @@ def _treatment(result: AuditResult) -> str:
 
 def _stats(result: AuditResult, chosen: str) -> list[Stat]:
     values = {candidate.name: candidate.value for candidate in result.candidates}
-    blanket = "everyone" if "everyone" in values else "random"
+    plain = blanket(values)
     best_ranking = max(values.keys() - set(BASELINES), key=lambda name: (values[name].estimate, name))
-    each = f"per {PEOPLE:,} people"
+    doubt = "If the log is right," if result.verdict.evidence == "untested" else "95% interval"
 
-    def stat(label: str, value: Interval, people: int = PEOPLE) -> Stat:
-        total = times(value, people)
-        doubt = "95% interval" if result.verdict.evidence != "untested" else "If the log is right,"
-        return Stat(label, middle(total), value_unit(result), f"{doubt} {span(total)}")
+    def stat(label: str, value: Interval, population: int | None = None) -> Stat:
+        total = times(value, population or PEOPLE)
+        counted = (
+            f"{value_unit(result)}, against treating nobody"
+            if population
+            else value_measure(result, "").strip()
+        )
+        return Stat(label, middle(total), counted, f"{doubt} {span(total)}")
 
     if chosen == "nobody":
-        return [stat(f"{title(name)} instead, {each}", values[name]) for name in (blanket, best_ranking)]
-    stats = [stat(f"Gain over treating nobody, {each}", values[chosen])]
+        return [stat(f"{title(name)} instead", values[name]) for name in (plain, best_ranking)]
+    stats = [stat("Against treating nobody", values[chosen])]
     if population := result.provenance.request.population_size:
-        stats.append(stat(f"The same over all {population:,} people", values[chosen], population))
+        stats.append(stat(f"Over all {population:,} people", values[chosen], population))
     if chosen in BASELINES:
-        return [*stats, stat(f"What targeting would add, {each}", lead(result, best_ranking, chosen))]
-    return [*stats, stat(f"Gain over {describe(blanket)}, {each}", lead(result, chosen, blanket))]
+        return [*stats, stat("What targeting would add", lead(result, best_ranking, chosen))]
+    return [*stats, stat(f"Against {describe(plain)}", lead(result, chosen, plain))]

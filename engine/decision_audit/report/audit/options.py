@@ -5,7 +5,7 @@ from decision_audit.report.candidates import PEOPLE, colour, title
 from decision_audit.report.charts.axis import Axis
 from decision_audit.report.charts.lines import Line, LineChart, Marker, Panel
 from decision_audit.report.charts.rows import Row, RowChart
-from decision_audit.report.numbers import middle, share_tick, span, times
+from decision_audit.report.numbers import chance, middle, share_tick, span, times
 from decision_audit.report.outline import Chapter, Figure
 from decision_audit.schema.judgement import Candidate, UpliftCurve
 from decision_audit.schema.result import AuditResult
@@ -15,9 +15,11 @@ from decision_audit.wording import describe, percent
 def options(result: AuditResult) -> Chapter:
     warning = ""
     if not result.verdict.deploy:
-        warning = "The verdict is void. The figures from here on may help to find the cause, but they are no guide to action."
+        warning = "There is no verdict, so the values in this report are no guide to whom to treat."
     elif result.uplift_curves.basis == "model":
-        warning = "These are estimates from the log. Their intervals cover chance, but not what the log failed to record."
+        warning = (
+            "These estimates come from the log. Their intervals cover chance, but not what the log missed."
+        )
     figures = [_candidates(result), _head_to_head(result), _uplift_curves(result), _average_effect(result)]
     return Chapter("options", "What is each option worth?", figures, warning)
 
@@ -26,7 +28,7 @@ def _candidates(result: AuditResult) -> Figure:
     def row(candidate: Candidate) -> Row:
         note = f"Treats {percent(candidate.treated_share)}"
         if candidate.chance_best:
-            note += f" · {percent(candidate.chance_best)} chance of being best"
+            note += f" · {chance(candidate.chance_best)} chance of being best"
         tag = "Verdict" if candidate.name == result.verdict.deploy else ""
         return Row(title(candidate.name), times(candidate.value, PEOPLE), note, colour(candidate.name), tag)
 
@@ -47,7 +49,7 @@ def _head_to_head(result: AuditResult) -> Figure:
         rows.append(Row(f"Against {describe(rival)}", times(gap, PEOPLE), note, colour(rival)))
     return Figure(
         "Head to head",
-        f"How far {describe(chosen)} leads each rival on the same people: a bar that crosses zero is too close to call.",
+        f"How far {describe(chosen)} leads each rival on the same people: a bar across zero is too close to call.",
         [RowChart(terms.value_measure(result, "Lead"), rows)],
     )
 
@@ -65,7 +67,7 @@ def _uplift_curves(result: AuditResult) -> Figure:
             Axis(0, 1, label=share_tick),
             "Share treated, best first",
             title(name),
-            f"Mean lead over random: {middle(area)} ({span(area)})",
+            f"Mean lead {middle(area)} ({span(area)})",
             Marker(shares[name], f"treats {percent(shares[name])}"),
             x_words=share_tick,
         )

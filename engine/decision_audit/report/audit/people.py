@@ -3,7 +3,7 @@
 from decision_audit.report.audit import terms
 from decision_audit.report.candidates import colour
 from decision_audit.report.charts.rows import Row, RowChart
-from decision_audit.report.numbers import amount, times
+from decision_audit.report.numbers import amount, largest, times
 from decision_audit.report.outline import Chapter, Figure, Text
 from decision_audit.schema.explanation import Explanation, ScoreGroup
 from decision_audit.schema.result import AuditResult
@@ -37,18 +37,21 @@ def _importance(result: AuditResult, explanation: Explanation) -> Figure:
 
 def _score_groups(result: AuditResult, explanation: Explanation) -> Figure:
     scale, per = terms.effect_scale(result)
+    widest = max((largest(each.measured) for each in explanation.score_groups if each.measured), default=0)
 
     def row(group: ScoreGroup) -> Row:
         predicted = None if group.predicted is None else group.predicted * scale
         note = f"{group.treated_rows + group.control_rows:,} rows"
-        if predicted is not None:
-            note += f" · predicted {amount(predicted, signed=True)}"
         measured = group.measured and times(group.measured, scale)
+        if measured and predicted is not None:
+            note += f" · predicted {amount(predicted, widest * scale, signed=True)}"
         return Row(FIFTHS[group.group], measured, note, colour(explanation.candidate), diamond=predicted)
 
     rows = [row(group) for group in explanation.score_groups]
     source = "measured" if result.uplift_curves.basis == "experiment" else "found in the log"
-    reading = f"With people ranked by {describe(explanation.candidate)}, the effects {source} should fall from top to bottom"
+    reading = (
+        f"Ranked by {describe(explanation.candidate)}, the effects {source} should fall from top to bottom"
+    )
     if any(each.diamond is not None for each in rows):
         reading += " and lie near the diamonds, which mark the predictions"
     return Figure(
@@ -83,7 +86,7 @@ def _disagreement(result: AuditResult) -> Figure:
     ]
     return Figure(
         heading,
-        f"The two models decide differently for {percent(gap.share)} of people, and only there does the choice between them matter.",
+        f"The two models decide differently for {percent(gap.share)} of people, and the choice matters only there.",
         [
             RowChart("Share of people", rows, shares=True),
             *(Text(marker.description) for marker in gap.markers),

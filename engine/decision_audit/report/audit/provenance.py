@@ -1,6 +1,6 @@
 """What was asked, of which data, with which software."""
 
-from decision_audit.report.candidates import title
+from decision_audit.report.candidates import ORIGINS, title
 from decision_audit.report.outline import Chapter, Facts, Figure
 from decision_audit.report.request_facts import column_roles, given, policy_in_words, stated
 from decision_audit.schema.request import LogSource
@@ -9,18 +9,19 @@ from decision_audit.wording import sentence
 
 SOURCES = {"observational": "Log", "experimental": "Experiment"}
 MODELS = {
-    "combined": "Takes its shape from the log, and is corrected by the experiment as far as its size allows.",
-    "om": "Learnt from past business alone: many rows, but not treated at random, so it may be biased.",
-    "em": "Learnt from the experiment alone: free of that bias, but noisy where the experiment is small.",
+    "combined": "the larger the experiment, the more it counts",
+    "om": "there are many rows, but people were not treated at random, so it may be biased",
+    "em": "it is free of the log's bias, but noisy where the experiment is small",
 }
 
 
 def provenance(result: AuditResult) -> Chapter:
     origin, request = result.provenance, result.provenance.request
     fitted = [candidate.name for candidate in result.candidates if candidate.name in MODELS]
-    models = {title(name): f"{MODELS[name]} Named `{name}` in results." for name in fitted}
+    models = {title(name): f"`{name}` {ORIGINS[name]}: {MODELS[name]}." for name in fitted}
     data = {
-        SOURCES[name]: _source(each, getattr(request, name)) for name, each in sorted(origin.sources.items())
+        SOURCES[name]: _source(each, getattr(request, name))
+        for name, each in sorted(origin.sources.items(), reverse=True)
     }
     data["Software"] = ", ".join(f"{name} {version}" for name, version in origin.versions.items())
     figures = [

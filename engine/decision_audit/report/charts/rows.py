@@ -19,12 +19,13 @@ class Row:
     colour: str = "plain"
     tag: str = ""  # singles the row out
     diamond: float | None = None  # a second number to hold the first against
+    origin: float = 0  # where a bar starts
 
     @property
     def ends(self) -> list[float]:
         if isinstance(self.value, Interval):
             return [self.value.low, self.value.high]
-        return [] if self.value is None else [min(0, self.value), max(0, self.value)]
+        return [] if self.value is None else sorted([self.origin, self.value])
 
 
 @dataclass(frozen=True)
@@ -44,15 +45,14 @@ class RowChart:
         return axis_from_zero(values, share_tick if self.shares else tick)
 
     def in_words(self, row: Row) -> tuple[str, str]:
-        """The number, and its interval if it has one."""
-        if row.value is None:
-            return (
-                ("–", "not measured")
-                if row.diamond is None
-                else (amount(row.diamond, signed=True), "predicted")
-            )
-        if isinstance(row.value, Interval) and self.log:
-            return amount(row.value.estimate), f"{amount(row.value.low)} to {amount(row.value.high)}"
-        if isinstance(row.value, Interval):
-            return middle(row.value), span(row.value) if row.value.low < row.value.high else ""
-        return percent(row.value) if self.shares else amount(row.value, signed=self.signed), ""
+        """The number, with as many decimals as its neighbours, and what stands under it."""
+        value, beside = row.value, 0 if self.log else max(-self.axis.low, self.axis.high)
+        if value is None and row.diamond is not None:
+            return amount(row.diamond, beside, signed=True), "predicted"
+        if value is None:
+            return "–", "not measured"
+        if not isinstance(value, Interval):
+            return percent(value) if self.shares else amount(value, beside, signed=self.signed), ""
+        if self.log:
+            return amount(value.estimate), f"{amount(value.low)} to {amount(value.high)}"
+        return middle(value, beside), span(value, beside) if value.low < value.high else ""

@@ -12,7 +12,7 @@ def render_study(result: StudyResult) -> str:
     design = result.request.design
     if isinstance(design, SelectionDesign):
         assert result.selection
-        opening = selection.opening(result.selection, design, result.summary)
+        opening = selection.opening(result.selection, design, result)
         chapters = [findings(result.checks), *selection.chapters(result.selection, design)]
     else:
         assert result.potential_outcomes
@@ -28,6 +28,7 @@ def _provenance(request: StudyRequest) -> Chapter:
             "Goal": f"{(design.goal or 'more').capitalize()} `{design.columns.outcome}` is better",
             "Policy": policy_in_words(design.policy),
             "Hidden confounder": given(design.confounder),
+            "Splits averaged": str(design.splits),
             **column_roles(design.columns),
         }
     else:
@@ -40,7 +41,13 @@ def _provenance(request: StudyRequest) -> Chapter:
             "Data set": given(columns.data_set),
             "Features": names(columns.features),
         }
-    settings = f", {forest.trees} trees, {'' if forest.honest else 'not '}honest, {'' if forest.centred else 'not '}centred"
-    facts |= {"Learner": request.learner + settings * (request.learner != "auto"), "Seed": str(request.seed)}
+    settings: list[str] = [request.learner]
+    if request.learner != "auto":
+        settings += [
+            f"{forest.trees} trees",
+            "honest" if forest.honest else "not honest",
+            "centred" if forest.centred else "uncentred",
+        ]
+    facts |= {"Learner": ", ".join(settings), "Seed": str(request.seed)}
     reading = "The same table, request and software give the same numbers."
     return Chapter("provenance", "How was this made?", [Figure("The request", reading, [stated(facts)])])

@@ -19,22 +19,25 @@ CASES: dict[str, tuple[BreakEvenCase, ...]] = {
 
 
 def opening(study: PotentialOutcomesResult, summary: str) -> Opening:
-    least, sizes = min(study.biases, key=abs), study.experiment_sizes
-    shares = {cell.experiment_size: cell.om_at_least_as_good for cell in study.grid if cell.bias == least}
+    size = study.experiment_sizes[-1]
+    shares = {cell.bias: cell.om_at_least_as_good for cell in study.grid if cell.experiment_size == size}
+    least = min(shares, key=abs)
     stats = [
         Stat(
-            f"Against an experiment of {size:,} rows",
-            percent(shares[size].estimate),
-            "of data sets favour the log's model",
-            f"With {_bias(least).lower()}; 95% interval {shares[size].low:.0%} to {shares[size].high:.0%}",
+            _bias(bias),
+            percent(share.estimate),
+            "of data sets",
+            f"95% interval {share.low:.0%} to {share.high:.0%}",
         )
-        for size in sorted({sizes[0], sizes[-1]})
+        for bias, share in shares.items()
+        if bias in (min(shares), least, max(shares))
     ]
     data_sets = f"{study.data_sets:,} data set{'s' * (study.data_sets > 1)}"
     return Opening(
         kind="Study",
         subject=f"{data_sets} with known effects, and logs of {study.training_rows:,} rows",
-        headline="When does a biased log decide as well as an experiment?",
+        headline=f"With {_bias(least).lower()}, the log decides as well as an experiment of {size:,} rows in "
+        f"{percent(shares[least].estimate)} of data sets.",
         stats=stats,
         paragraphs={"What it found": summary},
     )
@@ -58,7 +61,7 @@ def _grid(study: PotentialOutcomesResult) -> Figure:
         ["Rows in the experiment", *(f"{size:,}" for size in study.experiment_sizes)],
         {_bias(bias): [shares[bias, size] for size in study.experiment_sizes] for bias in study.biases},
     )
-    reading = "Orange cells favour the log's model and blue ones the experiment's; bias is a share of the average effect."
+    reading = "Orange cells favour the log's model and blue ones the experiment's."
     return Figure("Bias against size", reading, [heat])
 
 
@@ -70,7 +73,13 @@ def _values(study: PotentialOutcomesResult) -> Figure:
         Line("The experiment's model", by_size, "em", dots=True),
     )
     panels = [
-        Panel([om], axis_over(by_bias, label=share_tick), "Added bias", om.name, x_words=share_tick),
+        Panel(
+            [om],
+            axis_over(by_bias, label=share_tick),
+            "Added bias, as a share of the average effect",
+            om.name,
+            x_words=share_tick,
+        ),
         Panel([em], axis_over(by_size, log=True), "Rows in the experiment", em.name, x_words="{:,}".format),
     ]
     return Figure(
@@ -93,8 +102,8 @@ def _cases(study: PotentialOutcomesResult) -> Figure:
     ]
     return Figure(
         "The three cases",
-        f"Shares of the data sets, for an experiment of {study.experiment_sizes[-1]:,} rows; one can be in both of the first two.",
-        [Table(["", *CASES], rows)],
+        f"Shares of data sets, for an experiment of {study.experiment_sizes[-1]:,} rows; the first two can overlap.",
+        [Table(["Bias", *CASES], rows)],
     )
 
 
@@ -113,7 +122,7 @@ def _ratios(study: PotentialOutcomesResult) -> Figure:
         return Figure("Break-even", "In no data set does it depend on the population's size.")
     return Figure(
         "Break-even",
-        "Each dot is the median, and its bar holds 90% of the data sets: further right, an experiment is slower to repay.",
+        "Each dot is the median, and its bar holds 90% of the data sets: further right is slower to repay.",
         [
             RowChart(
                 "Later decisions needed to repay each person in the experiment", rows, signed=False, log=True

@@ -1,23 +1,23 @@
 """A study that confounds part of a real experiment: how much selection the log's model can bear."""
 
-from decision_audit.report.candidates import PEOPLE, colour, title
+from decision_audit.report.candidates import PEOPLE, blanket, colour, title
 from decision_audit.report.charts.axis import axis_over
 from decision_audit.report.charts.lines import Line, LineChart, Panel
 from decision_audit.report.numbers import middle, share_tick, span, times
 from decision_audit.report.outline import Chapter, Figure, Opening, Stat
 from decision_audit.schema.request import MODELS, AuditRequest
-from decision_audit.schema.study import SelectionDesign, SelectionResult
+from decision_audit.schema.study import SelectionDesign, SelectionResult, StudyResult
 from decision_audit.wording import describe, unit
 
 
-def opening(study: SelectionResult, design: SelectionDesign, summary: str) -> Opening:
+def opening(study: SelectionResult, design: SelectionDesign, result: StudyResult) -> Opening:
     worst = max(study.points, key=lambda point: abs(point.strength))
     values = {name: times(worst.values[name], PEOPLE) for name in MODELS}
     measure = f"{_unit(design)} per {PEOPLE:,} people"
     return Opening(
         kind="Study",
         subject=f"An experiment on `{design.columns.outcome}`, confounded on purpose by `{study.confounder}`",
-        headline="How much confounding can this problem bear?",
+        headline=_headline(study, result),
         stats=[
             Stat(
                 f"{title(name)}, at {share_tick(worst.strength)} selection",
@@ -28,12 +28,23 @@ def opening(study: SelectionResult, design: SelectionDesign, summary: str) -> Op
             for name, value in values.items()
         ],
         paragraphs={
-            "What it found": summary,
-            "How": f"That share of the rows was removed by `{study.confounder}`, which no model saw, to leave a log of "
-            f"{worst.log_rows:,}. Another {worst.experiment_rows:,} stayed randomized, and {worst.judging_rows:,} judged. "
-            f"Splits averaged: {study.splits}.",
+            "What it found": result.summary,
+            "How": f"Rows were removed by `{study.confounder}`, which no model saw, leaving as few as "
+            f"{worst.log_rows:,} for the log. Another {worst.experiment_rows:,} stayed randomized, and the "
+            f"models were judged on {worst.judging_rows:,} untouched rows.",
         },
     )
+
+
+def _headline(study: SelectionResult, result: StudyResult) -> str:
+    gaps = [point.differences["om - em"] for point in study.points]
+    if any(finding.severity == "critical" for finding in result.checks):
+        return "Nothing can be concluded from this experiment."
+    if all(gap.low <= 0 <= gap.high for gap in gaps):
+        return "At every strength tried, the log's model and the experiment's are too close to call."
+    if study.bearable_strength is None:
+        return "The log's model trails the experiment's even at the weakest selection tried."
+    return f"The log's model keeps up with the experiment's up to {share_tick(study.bearable_strength)} selection."
 
 
 def chapters(study: SelectionResult, design: SelectionDesign) -> list[Chapter]:
@@ -56,10 +67,10 @@ def _panel(study: SelectionResult, lines: list[Line], heading: str = "") -> Pane
 
 
 def _values(study: SelectionResult, design: SelectionDesign) -> Figure:
-    blanket = "everyone" if "everyone" in study.points[0].values else "random"
+    rule = blanket(set.intersection(*(set(point.values) for point in study.points)))
     plain = Line(
-        title(blanket),
-        {at.strength: at.values[blanket].estimate * PEOPLE for at in study.points},
+        title(rule),
+        {at.strength: at.values[rule].estimate * PEOPLE for at in study.points},
         "ink",
         "dotted",
     )
@@ -69,7 +80,7 @@ def _values(study: SelectionResult, design: SelectionDesign) -> Figure:
         panels.append(_panel(study, [Line(title(name), values, colour(name), dots=True), plain], title(name)))
     return Figure(
         "The candidates",
-        f"A model bears the selection while its line and 95% band stay above the dotted line, which is {describe(blanket)}.",
+        f"A model bears the selection while its 95% band stays above the dotted line of {describe(rule)}.",
         [LineChart(f"Gain {_unit(design)} per {PEOPLE:,} people", panels, legend=False)],
     )
 

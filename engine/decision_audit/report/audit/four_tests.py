@@ -1,0 +1,56 @@
+"""The four heuristic tests of a log's ranking."""
+
+from decision_audit.report.audit import terms
+from decision_audit.report.outline import Block, Figure, Note, Notes, Table, Text
+from decision_audit.schema.log_trust import HeuristicTest, Violation
+from decision_audit.schema.result import AuditResult
+from decision_audit.wording import number
+
+HEADING, MOST_VIOLATIONS = "The four tests", 6
+QUESTIONS = {
+    "propensity_skew": "Was treatment likely for nearly everyone, or for nearly no one?",
+    "bias_signs": "Can the direction of the bias be guessed?",
+    "ranking_condition": "Would that bias keep people in order?",
+    "consistent_moderation": "Do all the features tell the same story?",
+}
+CORRELATIONS = {"with_effect": "the effect", "with_baseline": "the untreated outcome"}
+
+
+def four_tests(result: AuditResult) -> Figure:
+    diagnostics = result.diagnostics
+    if not diagnostics:
+        return terms.absent(result, HEADING, "diagnostics")
+    notes = [
+        Note(test.outcome, test.reason, QUESTIONS[test.name], _figures(test)) for test in diagnostics.tests
+    ]
+    blocks: list[Block] = [Text(diagnostics.reason), Notes(notes)]
+    if diagnostics.violations:
+        head = ["Feature that reverses the link", "Correlation with treatment", "With the effect"]
+        blocks.append(Table(head, [_violation(each) for each in diagnostics.violations[:MOST_VIOLATIONS]]))
+    reading = "These tests can cast doubt on the log's ranking, but never prove it"
+    if result.uplift_curves.basis == "experiment":
+        reading += "; here the experiment decides, and they only inform"
+    return Figure(HEADING, f"{reading}.", blocks)
+
+
+def _figures(test: HeuristicTest) -> str:
+    """Only these are missing from the tests' own words."""
+    found = [
+        f"with {other} at {_correlation(value)}"
+        for name, other in CORRELATIONS.items()
+        if (value := test.figures.get(name)) is not None
+    ]
+    return f"The chance of treatment correlates {' and '.join(found)}." if found else ""
+
+
+def _correlation(value: float) -> str:
+    return number(round(value, 2))
+
+
+def _violation(violation: Violation) -> list[str]:
+    level = "" if violation.level is None else f" is `{violation.level}`"
+    return [
+        f"`{violation.feature}`{level}",
+        _correlation(violation.with_propensity),
+        _correlation(violation.with_effect),
+    ]
