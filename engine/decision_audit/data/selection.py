@@ -91,7 +91,7 @@ def _dropped_rows(arm: Integers, keep: Mask, title: str) -> Finding:
     dropped, every = (np.bincount(part, minlength=NO_ARM + 1) for part in (arm[~keep], arm))
     treated, control = (dropped[side] / max(every[side], 1) for side in (TREATED, CONTROL))
     noise = np.sqrt(sum(dropped[side] / max(every[side], 1) ** 2 for side in (TREATED, CONTROL)))
-    uneven = abs(treated - control) > 3 * noise
+    uneven = bool(abs(treated - control) > 3 * noise)
     return Finding(
         code="uneven_missing_outcomes" if uneven else "rows_dropped",
         severity="warning" if uneven else "info",

@@ -27,7 +27,7 @@ def is_date(values: pa.Array) -> bool:
 
 def label_keys(values: pa.Array) -> pa.Array:
     """One spelling for each label: `Email ` is `email`, and `TRUE`, `1.0` and `01` are `1`."""
-    text = pc.utf8_lower(pc.utf8_trim_whitespace(values.cast(pa.large_string())))
+    text = pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(values.cast(pa.large_string()), "NFKC")))
     for word, digit in TRUTH_WORDS.items():
         text = pc.if_else(pc.equal(text, word), digit, text)
     text = pc.replace_substring_regex(text, r"^0*(\d+)(\.0*)?$", r"\1")

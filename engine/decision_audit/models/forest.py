@@ -18,7 +18,7 @@ MOST_LEAVES = 4_096
 def default_leaf_size(sample: Sample) -> int:
     """Leaves grow with the rows, and further where an arm or the event is rare."""
     treated, events = sample.treated.mean(), np.mean(sample.outcome != np.median(sample.outcome))
-    rarity = 1 / (4 * treated * (1 - treated)) / min(1, 4 * events)
+    rarity = 1 / max(4 * treated * (1 - treated) * min(1, 4 * events), 1e-9)
     return int(np.clip(len(sample) ** 0.6 * np.sqrt(rarity) / 2, 5, max(5, len(sample) / 20)))
 
 
@@ -32,7 +32,8 @@ def fit_forest(task: Task, features: list[Feature], settings: ForestSettings, se
         "boosting": "rf",
         "bagging_freq": 1,
         "bagging_fraction": min(0.99, max(settings.sample_share, 10 / len(task))),
-        "feature_fraction_bynode": 0.7,
+        # A node that draws no usable feature stays unsplit, so narrow tables offer them all.
+        "feature_fraction_bynode": float(np.clip(8 / task.x.shape[1], 0.7, 1)),
         "num_leaves": int(np.clip(sampled_rows / settings.leaf_size, 2, MOST_LEAVES)),
         "min_sum_hessian_in_leaf": settings.leaf_size,
     }

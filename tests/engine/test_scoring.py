@@ -1,0 +1,70 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from decision_audit.data import tables
+from decision_audit.errors import InputError
+from decision_audit.schema.targets import ScoreRequest
+from decision_audit.scoring import Scorer
+from tests.engine.worlds import experiment, run, treats
+
+NEW = pd.DataFrame(
+    {"customer": ["007", "7", "8", "9"], "country": ["NA", "US", "FR", None], "b": [0, 0, 0, np.nan]}
+)
+
+
+def customers(seed):
+    table = experiment(3_000, seed, effect=lambda table: 2.0 * (table.index % 3 == 2))
+    return table.assign(country=["US", "DE", "NA"] * 1_000, customer=[f"{seed}-{row}" for row in table.index])
+
+
+@pytest.fixture(scope="module")
+def finished():
+    return run(customers(0), customers(1), columns={"features": ["country", "b"], "id": "customer"})
+
+
+def test_na_is_a_country_new_ones_are_counted_and_ids_come_back_as_typed(finished):
+    scored = finished.scorer.score(NEW)
+    assert scored.rows.column_names == ["customer", "score", "treat"]
+    assert scored.rows["customer"].to_pylist() == ["007", "7", "8", "9"]
+    assert scored.rows["score"].to_pylist()[:2] == pytest.approx([2, 0], abs=0.25)
+    assert np.isfinite(scored.rows["score"]).all()
+    assert scored.summary.unseen == {"country": 1}
+
+
+@pytest.mark.parametrize("name", ["combined", "om", "em", "random"])
+@pytest.mark.parametrize("rows", [1, 9, 1_001])
+def test_a_budget_is_filled_and_never_exceeded_when_everyone_ties(finished, name, rows):
+    assert treats(finished, pd.concat([NEW[:1]] * rows), name).sum() == int(0.3 * rows)
+
+
+@pytest.mark.parametrize(
+    ("table", "name", "words"),
+    [
+        (NEW.drop(columns="country"), None, "no column `country`"),
+        (NEW.assign(b="high"), None, "`b` should hold numbers, but has `high`"),
+        (NEW[:0], None, "no rows"),
+        (NEW, "everyone", "has no `everyone`"),
+    ],
+)
+def test_what_cannot_be_scored_is_refused(finished, table, name, words):
+    with pytest.raises(InputError, match=words):
+        treats(finished, table, name)
+
+
+def test_a_stored_model_scores_a_file_in_batches_as_it_did_the_frame(finished, tmp_path, monkeypatch):
+    table, request = customers(2), ScoreRequest(exploration=0.1, design="targeted")
+    expected = finished.scorer.score(table, request).rows
+    table.to_parquet(tmp_path / "people.parquet")
+    monkeypatch.setattr(tables, "BATCH_ROWS", 700)
+    assert (
+        Scorer.from_json(finished.scorer.to_json()).score(tmp_path / "people.parquet", request).rows
+        == expected
+    )
+
+
+def test_a_void_audit_scores_only_a_named_candidate():
+    void = run(experiment(chance=lambda table: 0.2 + 0.6 * (table.b > 0)))
+    with pytest.raises(InputError, match="name a `candidate`"):
+        treats(void, experiment(10))
+    assert treats(void, experiment(10), "em").sum() == 3
