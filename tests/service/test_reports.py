@@ -13,7 +13,7 @@ def browse(url):
     return httpx.get(url, trust_env=False)
 
 
-@pytest.mark.parametrize("subject", ["audit"])
+@pytest.mark.parametrize("subject", ["audit", "study"])
 def test_a_link_opens_the_report_without_a_key(service, client, subject):
     path = f"{getattr(service, subject)}/report"
     report, shared = client.get(path), browse(client.post(f"{path}/links").json()["url"])

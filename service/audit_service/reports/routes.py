@@ -15,14 +15,16 @@ from audit_service.reports.links import find_signer, sign
 from audit_service.reports.schemas import Link, NewLink
 from audit_service.runtime import Runtime
 from audit_service.tables import now
-from decision_audit.report import render_audit
+from decision_audit.report import render_audit, render_study
 from decision_audit.schema.result import AuditResult
+from decision_audit.schema.study import StudyResult
 
 router = guarded_router("Reports")
 public_router = APIRouter(tags=["Reports"])
 
 RENDERERS: dict[Kind, Callable[[Any], str]] = {
     Kind.AUDIT: lambda result: render_audit(AuditResult.model_validate(result)),
+    Kind.STUDY: lambda result: render_study(StudyResult.model_validate(result)),
 }
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:; "
