@@ -45,6 +45,11 @@ class Source:
             return cls(reference=reference, options=_read_options(flags, options))
         return cls(dataset_id=str(dataset_id)) if dataset_id else None
 
+    def is_same_table(self, other: Self) -> bool:
+        if self.file and other.file:
+            return self.file.samefile(other.file) and self.options == other.options
+        return self == other
+
     def send(self, client: "Client") -> str:
         """Returns the data set's id."""
         if self.file:

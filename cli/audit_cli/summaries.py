@@ -36,9 +36,13 @@ def show_audit(document: Document, reword: Reword = str) -> None:
             [mark, candidate.name, wording.describe(candidate.name), gain, f"{low} to {high}", treats]
         )
     say_table(["", "Candidate", "", "Gain", "95% interval", "Treats"], rows, numeric=(3, 4, 5))
-    if result.experiment_plan and result.experiment_plan.summary not in verdict.summary:
+    if plan := result.experiment_plan:
         say()
-        say(result.experiment_plan.summary)
+        say(plan.summary)
+        if (design := plan.targeted) and design.expected_net_gain > plan.expected_net_gain:
+            say_line(
+                f"For the targeted design: decision-audit targets --design targeted --exploration {design.exploration:g}"
+            )
     _show_findings(result.checks, reword)
     say()
 

@@ -70,6 +70,14 @@ def test_a_data_set_that_the_server_already_has_is_used_and_kept(cli, server, sh
     assert printed["provenance"]["sources"]["experimental"]["content_hash"] == stored["content_hash"]
 
 
+def test_one_file_in_both_roles_is_one_data_set(cli, server, folder):
+    split = "--log-where 'orders > 2' --experiment-where 'orders <= 2'"
+    printed = cli.json(f"{EXPERIMENT} --log {folder}/experiment.csv {split}")
+    audit = server.client.read(f"/v1/audits/{printed['id']}")
+    assert audit["observational_id"] == audit["experimental_id"]
+    assert sum(source["rows"] for source in printed["provenance"]["sources"].values()) == 800
+
+
 def test_weak_evidence_fails_a_requirement_but_still_leaves_the_report(cli, folder):
     done = cli(f"audit --log log.csv {COLUMNS} --learner forest --require leaning --json")
     assert done.exit_code == 5 and "--require leaning" in done.stderr

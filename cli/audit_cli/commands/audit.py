@@ -88,8 +88,12 @@ def audit(
 def run_audit(
     client: "Client", request: Document, sources: dict[str, Source], report: Path | None, default_name: str
 ) -> Document:
+    sent: dict[str, str] = {}
     for name, source in sources.items():
-        request[name] = request.get(name, {}) | {"dataset_id": source.send(client)}
+        # One table in both roles must be one data set, or the audit cannot tell which rows the two share.
+        twin = next((other for other in sent if source.is_same_table(sources[other])), None)
+        sent[name] = sent[twin] if twin else source.send(client)
+        request[name] = request.get(name, {}) | {"dataset_id": sent[name]}
     job = client.run("/v1/audits", request, "audit")
     return client.collect("audits", job["id"], report or unused(default_name))
 

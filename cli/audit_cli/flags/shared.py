@@ -36,7 +36,7 @@ POLICY = [
         "--top",
         "policy.fraction",
         "SHARE",
-        "Treat this share at most, such as 30%.",
+        "Treat the top share, such as 30%.",
         share,
         kind="top_fraction",
     ),

@@ -3,7 +3,7 @@
 import functools
 import inspect
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
@@ -96,7 +96,7 @@ def within(prefix: str, flags: Sequence[Flag]) -> list[Flag]:
     return [replace(flag, field=f"{prefix}.{flag.field}") for flag in flags]
 
 
-def with_flags(panels: dict[str, Sequence[Flag]]) -> Callable[[Command], Command]:
+def with_flags(panels: Mapping[str, Sequence[Flag]]) -> Callable[[Command], Command]:
     """Adds an option for each flag. The command receives them all as its first argument, a `Flags`."""
     known = [flag for flags in panels.values() for flag in flags]
 
