@@ -7,7 +7,7 @@ from decision_audit.wording import percent
 
 SUFFIXES = {3: "k", 6: "M", 9: "B", 12: "T"}
 SMALLEST_PLAIN, FIRST_MILLIONS = -4, 6  # powers of ten
-MOST_DIGITS = 5
+MOST_DIGITS = 6
 
 
 def amount(value: float, beside: float = 0, *, signed: bool = False) -> str:
@@ -17,7 +17,7 @@ def amount(value: float, beside: float = 0, *, signed: bool = False) -> str:
     power = _power(value)
     last = min(max(_power(beside or value) - 2, power - MOST_DIGITS + 1), power)
     if not SMALLEST_PLAIN <= power < max(SUFFIXES) + 3:
-        return _signed(_scientific(value), signed)
+        return _signed(_scientific(value, power - last + 1), signed)
     group = power // 3 * 3 if power >= FIRST_MILLIONS else 0
     text = f"{round(value, -last) / 10**group:,.{max(0, group - last)}f}{SUFFIXES.get(group, '')}"
     return _signed(text, signed)
@@ -27,9 +27,9 @@ def tick(value: float) -> str:
     """A round number in the fewest characters."""
     power = _power(value)
     if not -3 <= power < max(SUFFIXES) + 3:
-        return _signed(_scientific(value))
+        return _signed(_scientific(value, MOST_DIGITS))
     group = max(0, power // 3 * 3)
-    return _signed(f"{value / 10**group + 0.0:.4g}{SUFFIXES.get(group, '')}")
+    return _signed(f"{value / 10**group + 0.0:.{MOST_DIGITS}g}{SUFFIXES.get(group, '')}")
 
 
 def share_tick(share: float) -> str:
@@ -67,9 +67,9 @@ def _power(value: float) -> int:
     return Decimal(f"{value:.2e}").adjusted() if value else 0
 
 
-def _scientific(value: float) -> str:
-    digits, power = f"{value:.2e}".split("e")
-    return f"{float(digits):g}e{int(power)}"
+def _scientific(value: float, digits: int) -> str:
+    leading, power = f"{value:.{digits - 1}e}".split("e")
+    return f"{float(leading):g}e{int(power)}"
 
 
 def _signed(text: str, plus: bool = False) -> str:

@@ -13,9 +13,9 @@ from decision_audit.wording import number, percent
 
 LOSSES_SHOWN = 2  # the loss on a huge experiment would dwarf the gains
 CASES = {
-    "no_benefit": "The experiment's model does no better than the log's, so switching to it would repay nothing.",
-    "no_cost": "Treating at random does as well as the log's model, so randomizing is free, and its model does better.",
-    "neither": "Randomizing costs nothing against the log's model, but the experiment's model does no better.",
+    "no_benefit": "As estimated, the experiment's model does no better than the log's, so there is nothing to gain.",
+    "no_cost": "As estimated, randomizing costs nothing against the log's model, and the experiment's does better.",
+    "neither": "As estimated, randomizing costs nothing against the log's model, but the experiment's is no better.",
 }
 NARROWER = (
     "This plan counts only what the combined model has yet to learn. The next two charts ask a narrower question: "

@@ -18,6 +18,8 @@ def log_trust(result: AuditResult) -> Chapter:
     figures = [terms.absent(result, "Sensitivity", "sensitivity")]
     if sensitivity := result.sensitivity:
         figures = [_sweeps(result, sensitivity), *_yardsticks(sensitivity)]
+        if not any(point.value for point in sensitivity.constant.points):  # the log's model treats nobody
+            figures = [Figure("Sensitivity", sensitivity.constant.summary)]
     return Chapter("log", "How far can the log be trusted?", [*figures, four_tests(result)])
 
 

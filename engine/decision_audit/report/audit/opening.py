@@ -2,7 +2,7 @@
 
 from decision_audit.report.audit.terms import lead, value_measure, value_unit
 from decision_audit.report.candidates import ORIGINS, PEOPLE, blanket, title
-from decision_audit.report.numbers import middle, span, times
+from decision_audit.report.numbers import amount, largest, times
 from decision_audit.report.outline import Evidence, Opening, Stat
 from decision_audit.schema.base import Interval
 from decision_audit.schema.request import BASELINES
@@ -14,7 +14,7 @@ EVIDENCE = {
     "clear": (3, "Clear evidence", "A randomized experiment backs this."),
     "leaning": (2, "Leaning", "The experiment does not settle this."),
     "untested": (1, "Untested", "This rests on the log alone, which can be wrong even about the direction."),
-    "void": (0, "No verdict", "It does not show whom to treat."),
+    "void": (0, "No verdict", "The cause is given below."),
 }
 
 
@@ -26,7 +26,7 @@ def opening(result: AuditResult) -> Opening:
     level = verdict.evidence if verdict.deploy else "void"
     paragraphs = {"Why": verdict.summary.removeprefix(verdict.headline).strip()}
     bars, label, meaning = EVIDENCE[level]
-    if verdict.deploy in ("combined", "em"):
+    if verdict.deploy == "combined":
         meaning += f" {title(verdict.deploy)} {ORIGINS[verdict.deploy]}."
     if result.experiment_plan and not any(finding.severity == "critical" for finding in result.checks):
         paragraphs["Next experiment"] = result.experiment_plan.summary
@@ -60,7 +60,9 @@ def _stats(result: AuditResult, chosen: str) -> list[Stat]:
             if population
             else value_measure(result, "").strip()
         )
-        return Stat(label, middle(total), counted, f"{doubt} {span(total)}")
+        ends = f"{doubt} {amount(total.low)} to {amount(total.high)}"
+        detail = ends if largest(total) else "It comes to the same decisions"
+        return Stat(label, amount(total.estimate, signed=True), counted, detail)
 
     if chosen == "nobody":
         return [stat(f"{title(name)} instead", values[name]) for name in (plain, best_ranking)]

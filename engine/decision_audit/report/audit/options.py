@@ -5,7 +5,7 @@ from decision_audit.report.candidates import PEOPLE, colour, title
 from decision_audit.report.charts.axis import Axis
 from decision_audit.report.charts.lines import Line, LineChart, Marker, Panel
 from decision_audit.report.charts.rows import Row, RowChart
-from decision_audit.report.numbers import chance, middle, share_tick, span, times
+from decision_audit.report.numbers import chance, largest, middle, share_tick, span, times
 from decision_audit.report.outline import Chapter, Figure
 from decision_audit.schema.judgement import Candidate, UpliftCurve
 from decision_audit.schema.result import AuditResult
@@ -45,7 +45,7 @@ def _head_to_head(result: AuditResult) -> Figure:
     for rival in (each.name for each in result.candidates if each.name != chosen):
         gap = terms.lead(result, chosen, rival)
         standing = "Ahead" if gap.low > 0 else "Behind" if gap.high < 0 else "Too close to call"
-        note = standing if gap.low or gap.high else "The same decisions"
+        note = standing if largest(gap) else "The same decisions"
         rows.append(Row(f"Against {describe(rival)}", times(gap, PEOPLE), note, colour(rival)))
     return Figure(
         "Head to head",

@@ -25,7 +25,7 @@ def provenance(result: AuditResult) -> Chapter:
     }
     data["Software"] = ", ".join(f"{name} {version}" for name, version in origin.versions.items())
     figures = [
-        Figure("The models", "None is judged on rows that it learnt from.", [Facts(models)]),
+        Figure("The models", "No model is judged on rows that it learnt from.", [Facts(models)]),
         Figure(
             "The request", "If any of this is not what you meant, neither is the verdict.", [_asked(result)]
         ),

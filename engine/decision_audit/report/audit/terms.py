@@ -7,6 +7,8 @@ from decision_audit.schema.base import Interval
 from decision_audit.schema.result import AuditResult
 from decision_audit.wording import unit
 
+ROUNDING = 1e-5  # two candidates that decide alike differ by less than this share of the stakes
+
 
 def value_unit(result: AuditResult) -> str:
     """What a candidate's value counts: the outcome or profit, net of costs."""
@@ -34,6 +36,8 @@ def effect_scale(result: AuditResult) -> tuple[int, str]:
 def lead(result: AuditResult, candidate: str, rival: str) -> Interval:
     """The paired difference in value, whichever way round it was recorded."""
     pair = next(each for each in result.comparisons if {each.a, each.b} == {candidate, rival})
+    if largest(pair.difference) <= ROUNDING * max(largest(each.value) for each in result.candidates):
+        return Interval(estimate=0, low=0, high=0)
     return times(pair.difference, 1 if pair.a == candidate else -1)
 
 
