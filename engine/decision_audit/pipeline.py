@@ -55,7 +55,7 @@ def audit(
 
     request, contest = data.request, fitted.contest
     choice = choose(fitted, request.seed)
-    sections = optional_sections(fitted, request, stages)
+    sections = optional_sections(data, fitted, findings, stages)
     with stages("explaining", len(contest.sample)):
         sections |= {
             "verdict": verdict(request, contest, choice, sections.get("diagnostics"), findings),

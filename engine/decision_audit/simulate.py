@@ -42,7 +42,7 @@ def simulate(
     treatment_probability: float = 0.5,
     seed: int = 0,
 ) -> World:
-    """In the log, coupons went to keen customers, and keenness was not recorded.
+    """In the log, coupons went to big spenders and keen customers, and keenness was not recorded.
 
     Keenness shows most in the purchases of big spenders, so the log overrates the coupon for them, while
     it really works on lapsed and young customers. The outcome is `purchase`, or `spend` if not `binary`.
@@ -61,7 +61,7 @@ def simulate(
 
     def draw(rows: int, first_id: int, probability: float | None) -> pd.DataFrame:
         people, keenness = _customers(rng, rows, first_id), rng.normal(size=rows)
-        targeting = expit(0.9 + keenness + 0.003 * people.days_since_order.to_numpy())
+        targeting = expit(1.2 + keenness + 0.3 * np.log(people.past_spend.to_numpy() / 80))
         coupon = (rng.random(rows) < (probability or targeting)).astype(int)
         mean = mean_outcome(people, keenness, coupon)
         observed = (rng.random(rows) < mean).astype(int) if binary else mean + rng.normal(0, 12, rows)

@@ -23,7 +23,7 @@ def sentence(text: str) -> str:
 
 def number(value: float) -> str:
     """About three significant digits."""
-    text = f"{value:,.0f}" if abs(value) >= 100 else f"{value + 0.0:.3g}"
+    text = f"{float(f'{value:.3g}'):,.0f}" if abs(value) >= 100 else f"{value + 0.0:.3g}"
     return text.replace("-", "−")
 
 
@@ -32,6 +32,11 @@ def percent(share: float) -> str:
     if 0 < share < 0.005:
         return "under 1%"
     return "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def chance(probability: float) -> str:
+    """Chances come from a finite number of draws, so none is called certain."""
+    return percent(min(max(probability, 0.001), 0.999))
 
 
 def goal(request: AuditRequest) -> str:
@@ -46,6 +51,8 @@ def unit(request: AuditRequest) -> str:
     return f"in {'avoided ' * (request.goal == 'less')}`{request.columns.outcome}`{', net of the threshold,' * net}"
 
 
-def per_thousand(value: Interval, request: AuditRequest) -> str:
-    low, estimate, high = (number(1_000 * part) for part in (value.low, value.estimate, value.high))
-    return f"{estimate} {unit(request)} per 1,000 people (95% interval {low} to {high})"
+def gains(value: Interval, request: AuditRequest) -> str:
+    """`gains 28 in profit per 1,000 people (…)`, or `loses`."""
+    verb, scale = ("gains", 1_000) if value.estimate >= 0 else ("loses", -1_000)
+    low, high = map(number, sorted((scale * value.low, scale * value.high)))
+    return f"{verb} {number(scale * value.estimate)} {unit(request)} per 1,000 people (95% interval {low} to {high})"

@@ -65,6 +65,7 @@ class TargetedDesign(Output):
 
 class ExperimentPlan(Output):
     experiment: bool
+    """Whether a plain experiment pays. A `targeted` one costs less, and may pay where that does not."""
     size: int
     """People to add; 0 where more experimenting does not pay."""
     treated_share: float | None

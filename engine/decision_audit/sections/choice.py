@@ -68,11 +68,11 @@ def _is_clear(name: str, contest: Contest) -> bool:
 
 
 def _risks(name: str, contest: Contest, seed: int) -> tuple[dict[str, float], float]:
-    """By the experiment alone, with no prior. Candidates that decide alike share their chance."""
-    names = [*contest.contenders, *contest.untargeted]
+    """By the experiment alone, with no prior. Of candidates that decide alike, the first gets the chance."""
+    names = list(dict.fromkeys([name, *contest.untargeted, *contest.contenders]))
     draws = plausible_values([contest.values[each] for each in names], seed)
-    best = draws.max(axis=1, keepdims=True)
-    wins = draws >= best - 1e-6 * np.abs(draws).max()
-    chances = (wins / wins.sum(axis=1, keepdims=True)).mean(axis=0)
-    expected_loss = float(np.mean(best[:, 0] - draws[:, names.index(name)]))
-    return dict.fromkeys(contest.values, 0.0) | dict(zip(names, chances.tolist(), strict=True)), expected_loss
+    shortfalls = draws.max(axis=1, keepdims=True) - draws
+    shortfalls[shortfalls < 1e-4 * draws.std(axis=0).max()] = 0
+    chances = np.bincount(shortfalls.argmin(axis=1), minlength=len(names)) / len(draws)
+    by_name = dict.fromkeys(contest.values, 0.0) | dict(zip(names, chances.tolist(), strict=True))
+    return by_name, float(shortfalls[:, 0].mean())

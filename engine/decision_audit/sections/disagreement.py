@@ -6,7 +6,6 @@ from decision_audit.data.features import Feature
 from decision_audit.evaluation.contest import Contest
 from decision_audit.schema.explanation import Disagreement, Marker
 from decision_audit.sections.splits import best_splits
-from decision_audit.wording import percent
 
 ROWS, MOST_MARKERS, WEAKEST = 50_000, 5, 0.02
 
@@ -28,7 +27,7 @@ def disagreement(contest: Contest, features: list[Feature]) -> Disagreement:
             more, fewer = ("log's", "experiment's") if lean[side] > 0 else ("experiment's", "log's")
             description = (
                 f"Where {(split.inside_words, split.outside_words)[side]}, the {more} model treats "
-                f"{percent(abs(lean[side]))} more of the people than the {fewer}."
+                f"{100 * abs(lean[side]):.0f} more people in 100 than the {fewer}."
             )
             markers.append(
                 Marker(

@@ -9,7 +9,7 @@ from decision_audit.models.task import Task
 from decision_audit.schema.investment import ExperimentPlan, PlanOption, TargetedDesign
 from decision_audit.schema.request import AuditRequest
 from decision_audit.sections.forecast import Forecast
-from decision_audit.wording import number, percent, unit
+from decision_audit.wording import chance, number, percent, unit
 
 POPULATION_SHARES = (0.001, 0.003, 0.01, 0.02, 0.04, 0.08, 0.16, 0.32)
 FEWEST_SUBJECTS = 100
@@ -77,36 +77,44 @@ def _targeted(forecast: Forecast, sizes: list[int], population: int) -> Targeted
     priority, _ = rule.rank(forecast.effect, people.value, people.cost)
     flip = flip_chances(priority, forecast.treat, people.weight, EXPLORATION, targeted=True)
     limits = [(forecast.share, rule.max_share), (forecast.share * people.cost, rule.max_spend)]
-    chance = treatment_chances(forecast.treat, flip, [(size, limit) for size, limit in limits if limit])
-    payoffs = zip(sizes, forecast.payoffs(chance, sizes, population), strict=True)
+    chances = treatment_chances(forecast.treat, flip, [(size, limit) for size, limit in limits if limit])
+    payoffs = zip(sizes, forecast.payoffs(chances, sizes, population), strict=True)
     size, best = max(payoffs, key=lambda pair: pair[1].expected, default=(0, None))
     if not best or best.expected <= 0:
         return None
     return TargetedDesign(
         size=size,
         exploration=EXPLORATION,
-        lowest_probability=chance.min(),
-        highest_probability=chance.max(),
+        lowest_probability=chances.min(),
+        highest_probability=chances.max(),
         expected_net_gain=best.expected,
         chance_pays=best.chance_positive,
     )
 
 
 def _summary(
-    best: PlanOption | None, targeted: TargetedDesign | None, request: AuditRequest, *, tested: bool
+    plain: PlanOption | None, targeted: TargetedDesign | None, request: AuditRequest, *, tested: bool
 ) -> str:
-    said = ["Randomizing more people would cost more than it teaches."]
-    if best:
-        said = [
-            f"Randomize {best.size:,} {'more ' * tested}people and treat {percent(best.treated_share)} of them. After "
-            f"its cost, that is expected to gain {number(best.expected_net_gain)} {unit(request)} over the whole "
-            f"population; the chance that it pays is {percent(best.chance_pays)}."
-        ]
-    if targeted and targeted.expected_net_gain > (best.expected_net_gain if best else 0):
-        said.append(
-            f"A targeted design on {targeted.size:,} people, which randomizes mainly the close calls, is expected "
-            f"to gain {number(targeted.expected_net_gain)}."
+    def payoff(design: PlanOption | TargetedDesign) -> str:
+        return (
+            f"After its cost, that is expected to gain {number(design.expected_net_gain)} {unit(request)} over the "
+            f"whole population; the chance that it pays is {chance(design.chance_pays)}."
         )
-    if not tested:
-        said.append("With no experiment yet, this rests on an assumption of how wrong logs usually are.")
-    return " ".join(said)
+
+    if targeted and targeted.expected_net_gain > (plain.expected_net_gain if plain else 0):
+        otherwise = (
+            f"on {plain.size:,} people would gain {number(plain.expected_net_gain)}"
+            if plain
+            else "would not pay"
+        )
+        advice = (
+            f"Run a targeted experiment on {targeted.size:,} people, randomizing mainly the close calls. "
+            f"{payoff(targeted)} A plain experiment {otherwise}."
+        )
+    elif plain:
+        advice = f"Randomize {plain.size:,} new people and treat {percent(plain.treated_share)} of them. {payoff(plain)}"
+    else:
+        advice = "Randomizing more people would cost more than it teaches."
+    return advice + " With no experiment yet, this rests on an assumption of how wrong logs usually are." * (
+        not tested
+    )

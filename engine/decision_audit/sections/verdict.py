@@ -6,7 +6,7 @@ from decision_audit.schema.judgement import Verdict
 from decision_audit.schema.log_trust import Diagnostics
 from decision_audit.schema.request import AuditRequest
 from decision_audit.sections.choice import Choice
-from decision_audit.wording import describe, goal, number, per_thousand, percent, sentence
+from decision_audit.wording import describe, gains, goal, percent, sentence
 
 # After these findings the experiment's intervals cannot be taken at their word, so no verdict is `clear`.
 UNSETTLING = {
@@ -70,25 +70,22 @@ def _tested(request: AuditRequest, contest: Contest, choice: Choice, clear: bool
     values, name = contest.values, choice.name
     if name in contest.contenders:
         plain = max(contest.untargeted, key=lambda rival: values[rival].value)
-        lead = per_thousand((values[name] - values[plain]).interval(), request)
-        said = [f"Against {describe(plain)}, the best rule that needs no model, that gains {lead}."]
+        lead = (values[name] - values[plain]).interval()
+        said = [f"Against {describe(plain)}, the best rule that needs no model, that {gains(lead, request)}."]
+        doubt = "The evidence leans this way but is not firm."
+        if lead.estimate <= 0:
+            doubt = (
+                "That is within noise. The advice rests on the model's ranking, which the data does support."
+            )
     else:
         rival = contest.untargeted[1]
         said = [
             "Targeting shows no reliable gain over that.",
-            f"Against treating nobody, {describe(rival)} gains {per_thousand(values[rival].interval(), request)}.",
+            f"Against treating nobody, {describe(rival)} {gains(values[rival].interval(), request)}.",
         ]
-    said.append(
-        "The experiment shows this clearly." if clear else "The evidence leans this way but is not firm."
-    )
-    if {"om", "em"} <= values.keys():
-        said.append(_log_against_experiment(contest))
-    if choice.expected_loss is not None:
-        said.append(
-            f"The chance that this is the very best of the candidates is {percent(choice.chances[name])}, and the "
-            f"expected shortfall against the best is {number(1_000 * choice.expected_loss)} per 1,000 people."
-        )
-    return said
+        doubt = "The evidence is not firm: more data could change this."
+    said.append("The experiment shows this clearly." if clear else doubt)
+    return said + ([_log_against_experiment(contest)] if {"om", "em"} <= values.keys() else [])
 
 
 def _log_against_experiment(contest: Contest) -> str:
@@ -103,10 +100,10 @@ def _untested(
     request: AuditRequest, contest: Contest, choice: Choice, diagnostics: Diagnostics | None
 ) -> list[str]:
     shown = choice.name if choice.name != "nobody" else contest.untargeted[1]
-    gain = per_thousand(contest.values[shown].interval(), request)
+    gain = gains(contest.values[shown].interval(), request)
     return [
         *([] if choice.name == "om" else ["The log shows no reliable gain from targeting."]),
-        f"Taken at face value, the log says that {describe(shown)} gains {gain}.",
+        f"Taken at face value, the log says that {'this' if shown == 'om' else describe(shown)} {gain}.",
         "No experiment has tested this, and whatever the log did not record can make it wrong, even in sign.",
         *([diagnostics.reason] if diagnostics else []),
     ]
