@@ -102,5 +102,5 @@ def run(_) -> None:
     for peer, title in ((ydf, "YDF's uplift forest"), (causalml, "CausalML's causal forest")):
         if find_spec(peer.__name__):
             (own, own_value), (theirs, value) = race(ours, 0), race(peer, 0)
-            measured = f"{theirs / own:.0f}× faster ({theirs:.0f} s); {own_value:.3f} of the best value, theirs {value:.3f}"
+            measured = f"{theirs / own:.0f}× faster ({theirs:.0f} s); {own_value:.3f} against {value:.3f}"
             row(f"The same beside {title}", measured, "", None)

@@ -3,7 +3,6 @@
 from decimal import Decimal
 
 from decision_audit.schema.base import Interval
-from decision_audit.wording import percent
 
 SUFFIXES = {3: "k", 6: "M", 9: "B", 12: "T"}
 SMALLEST_PLAIN, FIRST_MILLIONS = -4, 6  # powers of ten
@@ -34,11 +33,6 @@ def tick(value: float) -> str:
 
 def share_tick(share: float) -> str:
     return f"{tick(100 * share)}%"
-
-
-def chance(probability: float) -> str:
-    """Chances come from a finite number of draws, so none is called certain."""
-    return percent(min(max(probability, 0.001), 0.999))
 
 
 def largest(interval: Interval) -> float:

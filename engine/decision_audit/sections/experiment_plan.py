@@ -112,7 +112,8 @@ def _summary(
             f"{payoff(targeted)} A plain experiment {otherwise}."
         )
     elif plain:
-        advice = f"Randomize {plain.size:,} new people and treat {percent(plain.treated_share)} of them. {payoff(plain)}"
+        share = percent(plain.treated_share)
+        advice = f"Randomize {plain.size:,} new people and treat {share} of them. {payoff(plain)}"
     else:
         advice = "Randomizing more people would cost more than it teaches."
     return advice + " With no experiment yet, this rests on an assumption of how wrong logs usually are." * (

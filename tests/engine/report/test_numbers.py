@@ -5,9 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from decision_audit.report.charts.axis import MOST_TICKS, axis_from_zero, axis_over
-from decision_audit.report.numbers import amount, chance, middle, span, tick
+from decision_audit.report.numbers import amount, middle, span, tick
 from decision_audit.report.rendering import prose
 from decision_audit.schema.base import Interval
+from decision_audit.wording import chance
 
 SUFFIXES = {"k": "e3", "M": "e6", "B": "e9", "T": "e12"}
 sizes = st.floats(1e-30, 1e30)

@@ -5,11 +5,11 @@ from decision_audit.report.candidates import PEOPLE
 from decision_audit.report.charts.axis import axis_over
 from decision_audit.report.charts.lines import Line, LineChart, Marker, Panel
 from decision_audit.report.charts.rows import Row, RowChart
-from decision_audit.report.numbers import chance, times
+from decision_audit.report.numbers import times
 from decision_audit.report.outline import Chapter, Figure, Text
 from decision_audit.schema.investment import BreakEven
 from decision_audit.schema.result import AuditResult
-from decision_audit.wording import number, percent
+from decision_audit.wording import chance, number, percent
 
 LOSSES_SHOWN = 2  # the loss on a huge experiment would dwarf the gains
 CASES = {

@@ -5,11 +5,11 @@ from decision_audit.report.candidates import PEOPLE, colour, title
 from decision_audit.report.charts.axis import Axis
 from decision_audit.report.charts.lines import Line, LineChart, Marker, Panel
 from decision_audit.report.charts.rows import Row, RowChart
-from decision_audit.report.numbers import chance, largest, middle, share_tick, span, times
+from decision_audit.report.numbers import largest, middle, share_tick, span, times
 from decision_audit.report.outline import Chapter, Figure
 from decision_audit.schema.judgement import Candidate, UpliftCurve
 from decision_audit.schema.result import AuditResult
-from decision_audit.wording import describe, percent
+from decision_audit.wording import chance, describe, percent
 
 
 def options(result: AuditResult) -> Chapter:
