@@ -1,5 +1,6 @@
 """The commands that run the service."""
 
+import gc
 import signal
 from typing import TYPE_CHECKING, Annotated
 
@@ -64,13 +65,19 @@ def _listen(runtime: "Runtime", host: str, port: int) -> None:
     import uvicorn
 
     from audit_service.app import create_app
+    from audit_service.http.protocol import Protocol
 
     # uvicorn repeats the signal once it has stopped, which would end the process before jobs are handed back.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    app = create_app(runtime)
+    # A full collection of all that was just imported would stall every call in progress.
+    gc.freeze()
     uvicorn.run(
-        create_app(runtime),
+        app,
         host=host,
         port=port,
+        http=Protocol,
+        h11_max_incomplete_event_size=2**16,
         log_config=None,
         access_log=False,
         server_header=False,

@@ -1,4 +1,5 @@
 import json
+import socket
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -37,6 +38,13 @@ def test_unknown_routes_and_methods_get_problem_documents(client):
 )
 def test_unusable_json_is_refused(client, body):
     assert problem(client.post("/v1/audits", content=body, headers=JSON)) == (400, "invalid_json")
+
+
+def test_headers_that_never_end_are_refused(on_sqlite):
+    with socket.create_connection(("127.0.0.1", on_sqlite.port), timeout=30) as connection:
+        connection.sendall(b"GET /healthz HTTP/1.1\r\nCookie: ".ljust(2**16 + 1, b"a"))
+        head, _, body = connection.makefile("rb").read().partition(b"\r\n\r\n")
+    assert head.startswith(b"HTTP/1.1 400") and json.loads(body)["code"] == "invalid_http"
 
 
 def test_a_form_is_told_to_be_json(client):

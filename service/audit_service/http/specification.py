@@ -8,7 +8,7 @@ from audit_service.http.problems import MEDIA_TYPE
 Responses = dict[int | str, dict[str, Any]]
 
 MEANINGS = {
-    400: "The body or the address is malformed: `invalid_json`, `invalid_address`, `body_cut_off`.",
+    400: "The request is malformed: `invalid_json`, `invalid_address`, `invalid_http`, `body_cut_off`.",
     401: "The key is missing, unknown or revoked: `unauthenticated`.",
     403: "The key is read-only, or a link is not valid: `read_only_key`, `invalid_link`.",
     404: "This project has nothing with that id: `not_found`.",
@@ -30,7 +30,12 @@ def problems(*statuses: int) -> Responses:
 
 
 def complete(specification: dict[str, Any]) -> dict[str, Any]:
-    """Adds what FastAPI cannot see in the routes: the answer to a repeated GET."""
+    """Adds the answer to a repeated GET, which no route declares, and removes what client generators trip on."""
+    for schema in specification["components"]["schemas"].values():
+        for field in schema.get("properties", {}).values():
+            # openapi-python-client drops every call whose body has a default that is an object.
+            if isinstance(field.get("default"), dict):
+                del field["default"]
     for path, operations in specification["paths"].items():
         responses = operations.get("get", {}).get("responses", {})
         media_types = responses.get("200", {}).get("content", {})
