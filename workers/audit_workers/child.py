@@ -25,6 +25,8 @@ from audit_workers.task import Outcome, Progress, Task
 # Each child would otherwise import the engine, and the script that started this program, for itself.
 PRELOADED = ["audit_workers.child", "audit_workers.computations", "audit_cli.main"]
 WATCH_SECONDS = 0.1
+# Answers and heartbeats go ahead of a computation that is using every core.
+NICENESS = 10
 
 log = structlog.get_logger()
 forkserver = multiprocessing.get_context("forkserver")
@@ -90,6 +92,7 @@ def _run(task: Task, sender: Connection) -> None:
 
     # A collection would copy every page that is shared with the fork server.
     gc.freeze()
+    os.nice(NICENESS)
     threading.Thread(target=_die_with_worker, daemon=True).start()
     configure_logging(task.settings.log_level)
     tempfile.tempdir = str(task.scratch)
