@@ -40,9 +40,7 @@ def show_audit(document: Document, reword: Reword = str) -> None:
         say()
         say(plan.summary)
         if (design := plan.targeted) and design.expected_net_gain > plan.expected_net_gain:
-            say_line(
-                f"For the targeted design: decision-audit targets --design targeted --exploration {design.exploration:g}"
-            )
+            say_line(f"To apply it, give `targets` --design targeted --exploration {design.exploration:g}")
     _show_findings(result.checks, reword)
     say()
 

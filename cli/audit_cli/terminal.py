@@ -7,7 +7,6 @@ from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
-from rich.table import Table
 from rich.text import Text
 
 ShowProgress = Callable[[str, float], None]
@@ -35,13 +34,17 @@ def say_line(text: str, stderr: bool = False) -> None:
 
 
 def say_table(headings: Sequence[str], rows: Iterable[Sequence[str]], numeric: Sequence[int] = ()) -> None:
-    table = Table(box=None, pad_edge=False)
-    for position, heading in enumerate(headings):
-        table.add_column(plain(heading), justify="right" if position in numeric else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*map(plain, row))
-    console = Console()
-    (console if console.is_terminal else Console(width=10_000)).print(table)
+    """No cell is wrapped or cut, so that an id or a name can be copied."""
+    lines = [[plain(cell) for cell in row] for row in (headings, *rows)]
+    for position, column in enumerate(zip(*lines, strict=True)):
+        width = max(cell.cell_len for cell in column)
+        for cell in column:
+            cell.align("right" if position in numeric else "left", width)
+    console = Console(soft_wrap=True)
+    for cells in lines:
+        line = Text("  ", style="bold" if cells is lines[0] else "").join(cells)
+        line.rstrip()
+        console.print(line)
 
 
 def say_json(document: object) -> None:
