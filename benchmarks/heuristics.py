@@ -72,7 +72,7 @@ def measure(world: World) -> dict:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=100, help="each gives eight worlds")
+    parser.add_argument("--seeds", type=int, default=75, help="each gives eight worlds")
     parser.add_argument("--rows", type=int, default=20_000)
     options = parser.parse_args()
     table = pd.DataFrame(map(measure, worlds(options.seeds, options.rows)))

@@ -55,8 +55,9 @@ def _propensity_skew(patterns: Patterns) -> HeuristicTest:
     outcome: Outcome = (
         "pass" if max(above, below) >= CONSISTENT else "fail" if split >= SPLIT_SHARE else "caution"
     )
+    usual = "likely" if above > below else "unlikely"
     reasons = {
-        "pass": f"Treatment was {'likely' if above > below else 'unlikely'} for {percent(max(above, below))} of people.",
+        "pass": f"Treatment was {usual} for {percent(max(above, below))} of people.",
         "caution": "Treatment was neither likely nor unlikely throughout: its chance runs from "
         f"{percent(low)} to {percent(high)}.",
         "fail": f"The chance of treatment runs from {percent(low)} to {percent(high)}, with many people at each "

@@ -171,6 +171,7 @@ class StudyPart(Output):
     """What one job of a study finds. Only `summarise` needs to understand it."""
 
     index: int
+    content_hash: str = ""
     training_rows: int | None = None
     trials: list[Trial] = []
     point: SelectionPoint | None = None
@@ -187,3 +188,6 @@ class StudyResult(Output):
     checks: list[Finding] = []
     """Findings about the experiment of a `selection` study."""
     request: StudyRequest
+    content_hash: str = ""
+    """SHA-256 of the data set, or of the columns read where the table was given in memory."""
+    versions: dict[str, str] = {}

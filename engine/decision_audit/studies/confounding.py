@@ -8,11 +8,11 @@ from decision_audit.arrays import Floats, Integers, Mask
 from decision_audit.checks.run import check_data
 from decision_audit.data.prepare import prepare
 from decision_audit.data.sample import Experiment, dense_ranks
-from decision_audit.data.selection import check_usable as check_usable
+from decision_audit.data.selection import check_usable
 from decision_audit.data.tables import TableReader
 from decision_audit.data.values import as_labels, is_text, read_numbers
 from decision_audit.errors import InputError
-from decision_audit.preflight import FEWEST_ROWS
+from decision_audit.preflight import FEWEST_ROWS, design_columns, needed_columns
 from decision_audit.schema.study import SelectionDesign, StudyRequest
 from decision_audit.studies.preflight import as_audit
 
@@ -21,8 +21,14 @@ PIECES = ("the study's log", "the study's small experiment", "the study's judgin
 
 class Confounding:
     def __init__(self, request: StudyRequest, design: SelectionDesign, reader: TableReader) -> None:
-        self.design, self.seed = design, request.seed
+        self.design, self.seed, self.reader = design, request.seed, reader
         self.data = prepare(as_audit(request, design), {"experimental": reader})
+        audited = self.data.request
+        self.columns_read = [
+            *needed_columns(audited, "experimental"),
+            *design_columns(audited),
+            design.confounder,
+        ]
         whole, findings = check_data(self.data)
         assert whole
         self.whole, self.findings = whole, self.data.findings + findings

@@ -39,6 +39,10 @@ class DataSets:
 
     def __init__(self, design: PotentialOutcomesDesign, reader: TableReader) -> None:
         self.design, self.reader, columns = design, reader, design.columns
+        self.columns_read = [
+            *columns.features,
+            *columns.model_dump(exclude={"features"}, exclude_none=True).values(),
+        ]
         self.names, self.number = self._find_data_sets()
         self.treated = read_numbers(reader, columns.treatment)
         message = f"`{columns.treatment}` is neither 0 nor 1 in {{rows}} of {reader.title}."

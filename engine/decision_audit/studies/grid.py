@@ -46,19 +46,14 @@ def tabulate(
 
 def describe_grid(result: PotentialOutcomesResult) -> str:
     def against(size: int) -> str:
-        cells = [cell for cell in result.grid if cell.experiment_size == size]
-        shares = [
-            f"{percent(cell.om_at_least_as_good.estimate)} at α = {number(cell.bias)}" for cell in cells
-        ]
-        return f"Against an experiment of {size:,} rows: {', '.join(shares)}."
+        shares = {c.bias: c.om_at_least_as_good.estimate for c in result.grid if c.experiment_size == size}
+        ends = dict.fromkeys(extreme(shares, key=shares.__getitem__) for extreme in (min, max))
+        span = " to ".join(f"{percent(shares[bias])} (α = {number(bias)})" for bias in ends)
+        return f"Against an experiment of {size:,} rows, the log's model decides at least as well in {span} of them."
 
-    ends = dict.fromkeys([result.experiment_sizes[-1], result.experiment_sizes[0]])
-    opening = (
-        f"The share of data sets ({result.data_sets:,} in all) in which a model from a log of "
-        f"{result.training_rows:,} rows, biased by α times the average effect, decides at least as well as a "
-        "model from an experiment."
-    )
-    return " ".join([opening, *map(against, ends)])
+    count = f"{result.data_sets:,} data set{'s' * (result.data_sets > 1)}"
+    opening = f"Logs of {result.training_rows:,} rows were biased by α times the average effect, in {count}."
+    return " ".join([opening, *map(against, dict.fromkeys(result.experiment_sizes[end] for end in (-1, 0)))])
 
 
 def _wilson(share: float, count: int) -> Interval:

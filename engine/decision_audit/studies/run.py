@@ -6,6 +6,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from decision_audit.data.tables import Table, TableReader
+from decision_audit.pipeline import VERSIONS
 from decision_audit.schema.study import SelectionDesign, StudyPart, StudyRequest, StudyResult
 from decision_audit.stages import Progress
 from decision_audit.studies.confounding import Confounding
@@ -41,17 +42,24 @@ def run_part(request: StudyRequest, table: Table, index: int) -> StudyPart:
 
 def summarise(request: StudyRequest, parts: list[StudyPart]) -> StudyResult:
     design, parts = request.design, sorted(parts, key=lambda part: part.index)
+    first, found = parts[0], dict[str, Any]()
     if isinstance(design, SelectionDesign):
-        selection = average_splits(design, [part.point for part in parts if part.point])
-        grave = [finding.message for finding in parts[0].checks if finding.severity == "critical"]
-        summary = " ".join([*grave, describe_selection(selection)])
-        return StudyResult(
-            kind=design.kind, summary=summary, selection=selection, checks=parts[0].checks, request=request
-        )
-    assert parts[0].training_rows
-    grid = tabulate(design, parts[0].training_rows, [trial for part in parts for trial in part.trials])
+        found["selection"] = average_splits(design, [part.point for part in parts if part.point])
+        grave = [finding.message for finding in first.checks if finding.severity == "critical"]
+        summary = " ".join([*grave, describe_selection(found["selection"])])
+    else:
+        assert first.training_rows
+        trials = [trial for part in parts for trial in part.trials]
+        found["potential_outcomes"] = tabulate(design, first.training_rows, trials)
+        summary = describe_grid(found["potential_outcomes"])
     return StudyResult(
-        kind=design.kind, summary=describe_grid(grid), potential_outcomes=grid, request=request
+        kind=design.kind,
+        summary=summary,
+        checks=first.checks,
+        request=request,
+        content_hash=first.content_hash,
+        versions=VERSIONS,
+        **found,
     )
 
 
@@ -73,15 +81,20 @@ def _cells(design: SelectionDesign) -> list[tuple[int, float]]:
 def _count(opened: Confounding | DataSets) -> int:
     if isinstance(opened, DataSets):
         return opened.parts
-    for split in range(opened.design.splits):
-        opened.pieces(split, max(opened.design.strengths, key=abs))  # refuses a piece that is too small
+    strengths = opened.design.strengths
+    for split, extreme in product(range(opened.design.splits), {strengths[0], strengths[-1]}):
+        opened.pieces(split, extreme)  # refuses a piece that is too small
     return len(_cells(opened.design))
 
 
 def _run(request: StudyRequest, opened: Confounding | DataSets, index: int) -> StudyPart:
+    part = StudyPart(index=index)
+    if index == 0:
+        part.content_hash = opened.reader.content_hash(opened.columns_read)
     with threadpool_limits(1, "blas"):  # threaded sums would differ in their last digits
         if isinstance(opened, DataSets):
-            trials = [run_trial(request, opened, data) for data in opened.in_part(index)]
-            return StudyPart(index=index, training_rows=opened.training_rows, trials=trials)
-        point = judge_models(opened, *_cells(opened.design)[index])
-        return StudyPart(index=index, point=point, checks=opened.findings)
+            part.training_rows = opened.training_rows
+            part.trials = [run_trial(request, opened, data) for data in opened.in_part(index)]
+        else:
+            part.point, part.checks = judge_models(opened, *_cells(opened.design)[index]), opened.findings
+    return part

@@ -90,15 +90,16 @@ def describe_selection(result: SelectionResult) -> str:
         f"of {number(worst.naive_effect.estimate)}, where the experiment shows {number(worst.true_effect.estimate)}."
     ]
     rival = f"a model from an experiment of {worst.experiment_rows:,} rows"
-    if result.bearable_strength is None:
+    gaps = [point.differences["om - em"] for point in result.points]
+    unsure = sum(gap.low <= 0 <= gap.high for gap in gaps)
+    if unsure == len(gaps):
+        said.append(f"At no strength tried can the log's model be told from {rival}.")
+    elif result.bearable_strength is None:
         said.append(f"Even at the weakest selection tried, the log's model decides worse than {rival}.")
     else:
-        said.append(
-            f"With up to {percent(result.bearable_strength)} removed, the log's model decides at least as well as "
-            f"{rival}."
-        )
-    gaps = [point.differences["om - em"] for point in result.points]
-    if unsure := sum(gap.low <= 0 <= gap.high for gap in gaps):
+        removed = f"up to {percent(result.bearable_strength)}" if result.bearable_strength else "nothing"
+        said.append(f"With {removed} removed, the log's model decides at least as well as {rival}.")
+    if 0 < unsure < len(gaps):
         said.append(f"The gap between the two is within noise at {unsure} of {len(gaps)} strengths.")
     om, em, combined = (number(1_000 * worst.values[name].estimate) for name in ("om", "em", "combined"))
     said.append(

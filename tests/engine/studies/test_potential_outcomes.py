@@ -1,3 +1,5 @@
+import hashlib
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -64,7 +66,9 @@ def test_parts_in_any_order_from_a_file_on_two_threads_give_the_one_call_result(
     table().to_parquet(path := tmp_path / "table.parquet")
     assert count_parts(request(), path) == 2
     parts = [StudyPart.model_validate_json(run_part(request(), path, i).model_dump_json()) for i in (1, 0)]
-    assert summarise(request(), parts) == whole
+    result = summarise(request(), parts)
+    assert result.potential_outcomes == whole.potential_outcomes
+    assert result.content_hash == hashlib.sha256(path.read_bytes()).hexdigest()
     assert sorted(trial.data_set for trial in whole.potential_outcomes.trials) == ["set 0", "set 1", "set 2"]
 
 
@@ -84,7 +88,7 @@ def test_the_grid_and_table_count_every_data_set_once():
     (column,) = result.potential_outcomes.break_even
     assert column.cases == {"depends_on_size": 2, "no_benefit": 1, "no_cost": 1, "neither": 1}
     assert column.ratio.median == pytest.approx(3)  # of 4 and 2
-    assert "600 rows: 40% at α = 0" in result.summary
+    assert "at least as well in 40% (α = 0) of them" in result.summary
 
 
 def test_default_sizes_follow_the_smallest_data_set():
