@@ -53,6 +53,9 @@ def unit(request: AuditRequest) -> str:
 
 def gains(value: Interval, request: AuditRequest) -> str:
     """`gains 28 in profit per 1,000 people (…)`, or `loses`."""
-    verb, scale = ("gains", 1_000) if value.estimate >= 0 else ("loses", -1_000)
-    low, high = map(number, sorted((scale * value.low, scale * value.high)))
-    return f"{verb} {number(scale * value.estimate)} {unit(request)} per 1,000 people (95% interval {low} to {high})"
+    low, size, high = (number(1_000 * abs(part)) for part in (value.low, value.estimate, value.high))
+    span = f"{low} to {high}" if value.low >= 0 else f"{high} to {low}"
+    if value.low < 0 < value.high:
+        span = f"from a loss of {low} to a gain of {high}"
+    verb = "gains" if value.estimate >= 0 else "loses"
+    return f"{verb} {size} {unit(request)} per 1,000 people (95% interval {span})"
