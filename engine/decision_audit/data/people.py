@@ -1,7 +1,5 @@
 """Who is who: independent units within a source, and the same people across the two."""
 
-from pathlib import Path
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,6 +7,7 @@ import pyarrow.compute as pc
 from decision_audit.arrays import Integers
 from decision_audit.data.sample import dense_ranks
 from decision_audit.data.selection import Selection
+from decision_audit.data.tables import TableReader
 from decision_audit.schema.request import Columns
 
 
@@ -27,8 +26,7 @@ def shuffled_units(selection: Selection, kept: Integers, rng: np.random.Generato
 def find_in_log(experiment: Selection, log: Selection, kept: Integers, columns: Columns) -> Integers:
     """For each row of the experiment, a kept row of the log with the same person or cluster; else -1."""
     pairs = [(experiment.column(name), log.column(name)) for name in (columns.cluster, columns.id)]
-    ours, theirs = experiment.reader.table, log.reader.table
-    if ours is theirs or (isinstance(ours, Path) and isinstance(theirs, Path) and ours == theirs):
+    if _same_table(experiment.reader, log.reader, columns):
         pairs.append((pa.array(experiment.rows), pa.array(log.rows)))
     for in_experiment, in_log in pairs:
         if in_experiment is not None and in_log is not None:
@@ -37,3 +35,8 @@ def find_in_log(experiment: Selection, log: Selection, kept: Integers, columns: 
                 in_log, in_experiment = in_log.cast(pa.large_string()), in_experiment.cast(pa.large_string())
             return pc.index_in(in_experiment, in_log, skip_nulls=True).fill_null(-1).to_numpy()
     return np.full(len(experiment.rows), -1)
+
+
+def _same_table(one: TableReader, other: TableReader, columns: Columns) -> bool:
+    names = columns.treatment, columns.outcome
+    return one.rows == other.rows and all(one.column(name).equals(other.column(name)) for name in names)
