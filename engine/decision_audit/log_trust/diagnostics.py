@@ -22,7 +22,7 @@ OPENINGS: dict[Outcome, str] = {
 CLOSINGS: dict[Outcome, str] = {
     "pass": "That is no assurance: in simulations, useless rankings passed about as often as useful ones.",
     "caution": "That is their usual answer, for useful and useless rankings alike.",
-    "fail": "That leaves the ranking without support, but does not show it to be wrong.",
+    "fail": "That leaves the ranking unsupported, not disproved: in simulations, most that failed were useful.",
 }
 
 

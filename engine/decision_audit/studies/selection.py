@@ -89,7 +89,7 @@ def describe_selection(result: SelectionResult) -> str:
         f"Removing {percent(abs(worst.strength))} of each arm by `{result.confounder}` makes the log show an effect "
         f"of {number(worst.naive_effect.estimate)}, where the experiment shows {number(worst.true_effect.estimate)}."
     ]
-    rival = f"a model from an experiment of {worst.experiment_rows:,} rows"
+    rival = f"one fitted on an experiment of {worst.experiment_rows:,} rows"
     gaps = [point.differences["om - em"] for point in result.points]
     unsure = sum(gap.low <= 0 <= gap.high for gap in gaps)
     if unsure == len(gaps):
