@@ -114,7 +114,7 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--jobs", type=int, default=200)
-    parser.add_argument("--pause", type=float, default=6, help="mean seconds between faults")
+    parser.add_argument("--pause", type=float, default=3, help="mean seconds between faults")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
 
