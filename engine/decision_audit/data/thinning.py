@@ -4,7 +4,7 @@ import numpy as np
 
 from decision_audit.arrays import Floats, Integers, Mask
 
-KEPT_ROWS, KEPT_SHARE = 1_000_000, 0.2
+KEPT_ROWS, GROWTH = 1_000_000, 0.25  # past this many rows, the kept ones grow with this power of the log
 
 
 def thin(treated: Mask, outcome: Floats, weight: Floats, rng: np.random.Generator) -> tuple[Integers, Floats]:
@@ -13,7 +13,7 @@ def thin(treated: Mask, outcome: Floats, weight: Floats, rng: np.random.Generato
     A row moves an effect estimate by |t − mean t| × |y − mean y|, so rows are drawn in about that proportion:
     the rarer arm and rare events are kept, and the mass of ordinary rows is sampled.
     """
-    wanted = max(KEPT_ROWS, KEPT_SHARE * len(outcome))
+    wanted = KEPT_ROWS * (len(outcome) / KEPT_ROWS) ** GROWTH
     if len(outcome) <= wanted:
         return np.arange(len(outcome)), weight
     chance = np.abs(outcome - outcome.mean())

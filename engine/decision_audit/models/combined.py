@@ -8,7 +8,8 @@ from decision_audit.models.model import CrossFit, Model
 from decision_audit.models.regression import Hint, Regression, Signal
 from decision_audit.models.task import Task
 
-SPREAD = 0.0007
+# The correction's expected variance, as shares of the outcome's noise and of OM's own variance.
+SPREAD, OM_SPREAD = 0.0003, 0.005
 OM_SLOPE, OM_DOUBT = 0.85, 0.4
 TREES_DOUBT = 0.2
 # Confounding bends OM along the features that OM uses, and both effect and bias tend to follow the baseline
@@ -24,7 +25,8 @@ def fit_combined(
     signals = [Signal(om, om_scores, OM_SLOPE, OM_DOUBT)]
     if trees:
         signals.append(Signal(trees.whole, trees.held_out, 0, TREES_DOUBT))
-    return Regression(task, basis, signals, SPREAD, hints)
+    spread = SPREAD + OM_SPREAD * om_scores.var() / max(np.mean(task.response**2), 1e-100)
+    return Regression(task, basis, signals, spread, hints)
 
 
 def hints_from_log(

@@ -129,7 +129,7 @@ def test_stray_words_among_numbers_do_not_turn_a_feature_into_levels():
 
 
 def test_a_thinned_log_keeps_its_rare_rows_and_its_means(monkeypatch):
-    monkeypatch.setattr(thinning, "KEPT_ROWS", 1_000)
+    monkeypatch.setattr(thinning, "KEPT_ROWS", 11_700)
     rng = np.random.default_rng(0)
     a, t = rng.normal(size=100_000), rng.random(100_000) < 0.85
     log = pd.DataFrame({"a": a, "b": a[::-1], "t": t, "y": rng.random(100_000) < 0.02 + 0.04 * t * (a > 0)})
