@@ -90,9 +90,7 @@ def run_job(client, body, number):
     key = {"Idempotency-Key": f"chaos-{number}"}
     location = persist(client, "POST", "/v1/audits", json=body, headers=key).headers["Location"]
     with suppress(TimeoutError):
-        wait_until(
-            lambda: persist(client, "GET", location).json()["finished_at"], PATIENCE_SECONDS, every=0.5
-        )
+        wait_until(lambda: persist(client, "GET", location).json()["finished_at"], PATIENCE_SECONDS, every=0.5)
     return location
 
 
@@ -110,9 +108,7 @@ def count_stored(client, **filters):
 
 
 def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--jobs", type=int, default=200)
     parser.add_argument("--pause", type=float, default=3, help="mean seconds between faults")
     parser.add_argument("--seed", type=int, default=0)
@@ -132,16 +128,12 @@ def main():
         with ThreadPoolExecutor(CALLERS + 1) as pool:
             faults = pool.submit(do_faults, service, random.Random(arguments.seed), arguments.pause, finished)
             try:
-                audits = list(
-                    pool.map(lambda n: run_job(client, bodies[n % SEEDS], n), range(arguments.jobs))
-                )
+                audits = list(pool.map(lambda n: run_job(client, bodies[n % SEEDS], n), range(arguments.jobs)))
             finally:
                 finished.set()
 
         good = {n: audit for n, audit in enumerate(audits) if client.read(audit)["status"] == "succeeded"}
-        wait_until(
-            lambda: {post.event["data"]["id"] for post in receiver.posts} >= set(map(id_of, good.values()))
-        )
+        wait_until(lambda: {post.event["data"]["id"] for post in receiver.posts} >= set(map(id_of, good.values())))
         notices = {(post.event["data"]["id"], post.headers["webhook-id"]) for post in receiver.posts}
         counts = {
             "lost": len(audits) - len(good),
@@ -149,13 +141,10 @@ def main():
             "changed": sum(outputs(service, audit) != expected[n % SEEDS] for n, audit in good.items()),
         }
         attempts = sum(
-            line["event"] == "job started" and line["job_id"] in map(id_of, audits)
-            for line in service.log_lines()
+            line["event"] == "job started" and line["job_id"] in map(id_of, audits) for line in service.log_lines()
         )
 
-    print(
-        f"{len(audits)} jobs, {attempts} attempts, {faults.result().total()} faults: {dict(faults.result())}"
-    )
+    print(f"{len(audits)} jobs, {attempts} attempts, {faults.result().total()} faults: {dict(faults.result())}")
     print(", ".join(f"{count} {name}" for name, count in counts.items()))
     raise SystemExit(any(counts.values()))
 

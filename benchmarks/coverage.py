@@ -38,10 +38,7 @@ def clustered(seed: int) -> Problem:
 
 def revenue(seed: int) -> Problem:
     """About 99% zeros; the rest is log-normal with a mean of 100."""
-    world, rng = (
-        ordinary(seed, binary=True, log_rows=20_000, experiment_rows=20_000),
-        np.random.default_rng(seed),
-    )
+    world, rng = (ordinary(seed, binary=True, log_rows=20_000, experiment_rows=20_000), np.random.default_rng(seed))
     buyers = 0.05
 
     def spend(table):

@@ -76,9 +76,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=20_000)
     options = parser.parse_args()
     table = pd.DataFrame(map(measure, worlds(options.seeds, options.rows)))
-    table["ranking"] = pd.cut(
-        table.worth, [-np.inf, USELESS, USEFUL, np.inf], labels=["useless", "weak", "useful"]
-    )
+    table["ranking"] = pd.cut(table.worth, [-np.inf, USELESS, USEFUL, np.inf], labels=["useless", "weak", "useful"])
     print(pd.crosstab([table.family, table.ranking], table.outcome, margins=True).to_string())
     for test in ["outcome", *table.columns[3:7]]:
         rates = pd.crosstab(table.ranking, table[test], normalize="index")

@@ -53,9 +53,7 @@ def measure(convert: Callable[[Path, Path], object], source: Path, warm_up: Path
     return min(seconds), int(peak) / 1024
 
 
-def in_fresh_process(
-    convert: Callable[[Path, Path], object], source: Path, warm_up: Path
-) -> tuple[float, float]:
+def in_fresh_process(convert: Callable[[Path, Path], object], source: Path, warm_up: Path) -> tuple[float, float]:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(measure, convert, source, warm_up).result()
 

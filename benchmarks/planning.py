@@ -60,14 +60,10 @@ def earnings(bias: str, seed: int) -> dict:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=16)
-    runs = tabulate(
-        earnings, [(bias, 200 + seed) for bias in BIASES for seed in range(parser.parse_args().seeds)]
-    )
+    runs = tabulate(earnings, [(bias, 200 + seed) for bias in BIASES for seed in range(parser.parse_args().seeds)])
     gains = runs.drop(columns="chance_pays").assign(**{"plan − doubling": runs.plan - runs.doubling})
     print("Gain over never experimenting, per 1,000 people, in standard deviations of the effect")
-    print(
-        gains.groupby("population").mean().round(1), gains.iloc[:, 1:].agg(["mean", "sem"]).round(1), sep="\n"
-    )
+    print(gains.groupby("population").mean().round(1), gains.iloc[:, 1:].agg(["mean", "sem"]).round(1), sep="\n")
     advised = runs.dropna()
     print(f"advised {len(advised)} of {len(runs)}: paid in {(advised.plan > 0).mean():.0%}, ", end="")
     print(f"forecast {advised.chance_pays.mean():.0%}")

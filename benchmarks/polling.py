@@ -30,9 +30,7 @@ def store_jobs(service, audit, count):
     """Copies of a finished audit's row, without its result, which polling does not read."""
     with service.runtime.write() as session:
         job = session.get(Job, id_of(audit))
-        shared = {
-            name: getattr(job, name) for name in ("project", "kind", "request", "inputs", "status", "summary")
-        }
+        shared = {name: getattr(job, name) for name in ("project", "kind", "request", "inputs", "status", "summary")}
         rows = [shared | {"id": new_id(Kind.AUDIT), "finished_at": now()} for _ in range(count)]
         session.execute(insert(Job), rows)
     return [row["id"] for row in rows]
@@ -76,9 +74,7 @@ def measure_while_auditing(service, ids, arguments, request):
 
 
 def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--stored", type=int, default=100_000)
     parser.add_argument("--clients", type=int, default=50)
     parser.add_argument("--interval", type=float, default=1, help="mean seconds between one client's calls")
@@ -88,9 +84,7 @@ def main():
 
     latencies = {"idle": [], "busy": []}
     with tempfile.TemporaryDirectory() as folder:
-        starting = (
-            production(folder, 1, threads=None) if arguments.production else embedded(folder, threads=None)
-        )
+        starting = production(folder, 1, threads=None) if arguments.production else embedded(folder, threads=None)
         with starting as service:
             request = service.client.upload_world(simulate(log_rows=200_000, experiment_rows=10_000))
             ids = store_jobs(service, service.client.audit(request), arguments.stored)

@@ -17,24 +17,9 @@ SHOPPER = ["history", "mens", "womens", "zip_code", "newbie", "channel"]
 VOTING = {"treatment": "messages", "control": "Control", "treated": "Neighbors", "outcome": "primary2006"}
 # Title: the file, its columns, and the hidden confounder with the direction in which it raises the outcome.
 CASES = {
-    "Hillstrom, men's": (
-        "hillstrom",
-        HILLSTROM | {"treated": "Mens E-Mail", "features": SHOPPER},
-        "recency",
-        -1,
-    ),
-    "Hillstrom, women's": (
-        "hillstrom",
-        HILLSTROM | {"treated": "Womens E-Mail", "features": SHOPPER},
-        "recency",
-        -1,
-    ),
-    "Social pressure": (
-        "social_pressure",
-        VOTING | {"features": ["sex", "yearofbirth", "hhsize"]},
-        "primary2004",
-        1,
-    ),
+    "Hillstrom, men's": ("hillstrom", HILLSTROM | {"treated": "Mens E-Mail", "features": SHOPPER}, "recency", -1),
+    "Hillstrom, women's": ("hillstrom", HILLSTROM | {"treated": "Womens E-Mail", "features": SHOPPER}, "recency", -1),
+    "Social pressure": ("social_pressure", VOTING | {"features": ["sex", "yearofbirth", "hhsize"]}, "primary2004", 1),
 }
 POLICY = {"kind": "top_fraction", "fraction": 0.3}
 
@@ -62,9 +47,7 @@ def effect(result: dict, name: str) -> str:
 
 
 def main(client, data: Path) -> None:
-    print(
-        "| Experiment | Whole file | Log, naive | Small experiment | Verdict | Seconds |\n|---|---|---|---|---|---|"
-    )
+    print("| Experiment | Whole file | Log, naive | Small experiment | Verdict | Seconds |\n|---|---|---|---|---|---|")
     for title, (file, columns, confounder, sign) in CASES.items():
         path = data / f"{file}.csv.gz"
         whole, _ = audit(client, {"experimental": client.upload(path.read_bytes())}, columns)
@@ -78,9 +61,7 @@ def main(client, data: Path) -> None:
     schools = data / "schools.csv.gz"
     columns = {"treatment": "treatment", "outcome": "outcome.test.score", "cluster": "school"}
     features = list(pd.read_csv(schools, nrows=0).columns.difference(columns.values()))
-    whole, _ = audit(
-        client, {"experimental": client.upload(schools.read_bytes())}, columns | {"features": features}
-    )
+    whole, _ = audit(client, {"experimental": client.upload(schools.read_bytes())}, columns | {"features": features})
     print(f"| Schools, by school | {effect(whole, 'difference_in_means')} | | | | |")
 
 
@@ -90,8 +71,6 @@ if __name__ == "__main__":
     parser.add_argument("--production", action="store_true", help="on Postgres, Redis and a Celery worker")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        deployment = (
-            production(folder, 1, threads=None) if options.production else embedded(folder, threads=None)
-        )
+        deployment = production(folder, 1, threads=None) if options.production else embedded(folder, threads=None)
         with deployment as service:
             main(service.client, options.data)

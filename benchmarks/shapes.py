@@ -59,9 +59,7 @@ def measure(client, folder: Path, request: dict, files: dict[str, Path]) -> list
     """Each interface reads the files, audits, and makes the report."""
 
     def library():
-        audit(request, **{name: read_table(path) for name, path in files.items()}).write_report(
-            folder / "a.html"
-        )
+        audit(request, **{name: read_table(path) for name, path in files.items()}).write_report(folder / "a.html")
 
     def http():
         sources = {name: {"dataset_id": client.upload(path.read_bytes())} for name, path in files.items()}
@@ -71,10 +69,7 @@ def measure(client, folder: Path, request: dict, files: dict[str, Path]) -> list
         (folder / "request.json").write_text(json.dumps(request))
         sources = "--log", files["observational"], "--experiment", files["experimental"]
         subprocess.run(
-            [COMMAND, "audit", *sources, "--request", "request.json"],
-            cwd=folder,
-            check=True,
-            capture_output=True,
+            [COMMAND, "audit", *sources, "--request", "request.json"], cwd=folder, check=True, capture_output=True
         )
 
     return [timed(interface)[0] for interface in (library, http, command_line)]

@@ -42,12 +42,7 @@ def acic(folder: Path, options: argparse.Namespace) -> None:
     draws = draws[(draws.replication <= options.replications) & (draws.setting <= options.settings)]
     table = draws.join(people, on="person").assign(name=draws.groupby(["replication", "setting"]).ngroup())
     columns = {"treatment": "z", "features": list(people), "data_set": "name"}
-    columns |= {
-        "untreated_outcome": "y0",
-        "treated_outcome": "y1",
-        "untreated_mean": "mu0",
-        "treated_mean": "mu1",
-    }
+    columns |= {"untreated_outcome": "y0", "treated_outcome": "y1", "untreated_mean": "mu0", "treated_mean": "mu1"}
     request = {
         "design": {"kind": "potential_outcomes", "columns": columns, "training_rows": 4_000},
         "learner": options.learner,
@@ -68,9 +63,7 @@ def selection(folder: Path, name: str, options: argparse.Namespace) -> None:
     result = study({"design": design}, pd.read_csv(folder / f"{name}.csv.gz"))
     print(result.summary, "All figures are per 1,000 people.")
     for point in result.selection.points:
-        print(
-            f"  strength {point.strength}: log of {point.log_rows:,}, experiment of {point.experiment_rows:,}"
-        )
+        print(f"  strength {point.strength}: log of {point.log_rows:,}, experiment of {point.experiment_rows:,}")
         figures = {"true": point.true_effect, "naive": point.naive_effect} | point.values | point.differences
         print("   ", "; ".join(f"{label} {per_thousand(interval)}" for label, interval in figures.items()))
 
@@ -82,12 +75,8 @@ def per_thousand(value: Interval) -> str:
 def self_selection(folder: Path, options: argparse.Namespace) -> None:
     """People are split first. Those of the log's side who got what they chose make a self-selected log."""
     people = pd.read_csv(folder / "self_selection.csv.gz")
-    before = [
-        name for name in people if not name.lower().endswith("post") and name not in ("mathGrp", "mathSel")
-    ]
-    print(
-        f"Randomized, all {len(people):,} people: {people.groupby('mathGrp').mathPost.mean().diff()[1]:.2f}"
-    )
+    before = [name for name in people if not name.lower().endswith("post") and name not in ("mathGrp", "mathSel")]
+    print(f"Randomized, all {len(people):,} people: {people.groupby('mathGrp').mathPost.mean().diff()[1]:.2f}")
     for label, features in (("demographics", before[:7]), ("all features", before)):
         request = {"columns": {"treatment": "mathGrp", "outcome": "mathPost", "features": features}}
         means = []
@@ -97,10 +86,7 @@ def self_selection(folder: Path, options: argparse.Namespace) -> None:
             effect = audit(request | {"seed": seed}, log, people[randomized]).result.average_effect
             means.append({"naive": effect.observational_naive.estimate} | effect.model_means)
         table = pd.DataFrame(means)
-        print(
-            f"  {label}, {len(table)} splits:",
-            *(f"{n} {c.mean():.2f} (sd {c.std():.2f})" for n, c in table.items()),
-        )
+        print(f"  {label}, {len(table)} splits:", *(f"{n} {c.mean():.2f} (sd {c.std():.2f})" for n, c in table.items()))
 
 
 def main() -> None:

@@ -70,9 +70,7 @@ def surface(rng: np.random.Generator, shape: str) -> Surface:
             numeric = sum(2 * weights[i] * above[:, i] * ~above[:, i + 1] for i in (0, 2, 4))
             numeric = numeric + 2 * above[:, 0] * above[:, 3] * above[:, 6]
         elif shape == "waves":
-            numeric = (
-                np.sin(1.2 * x[:, 0] + 0.7 * x[:, 1]) + 0.4 * x[:, 2] * x[:, 3] + 0.4 * weights[4] * x[:, 4]
-            )
+            numeric = np.sin(1.2 * x[:, 0] + 0.7 * x[:, 1]) + 0.4 * x[:, 2] * x[:, 3] + 0.4 * weights[4] * x[:, 4]
         else:
             numeric = np.maximum(x[:, 0], cuts[0]) + weights[1] * np.exp(-(x[:, 1] ** 2))
         return numeric + by_region[table[:, -1].astype(int)]
@@ -135,10 +133,7 @@ def problem(
     effect = np.mean([link(untreated(x, u) + gain(x)) - link(untreated(x, u)) for u in (0, 1)], axis=0)
     policy = {"kind": "top_fraction", "fraction": float(rng.choice([0.1, 0.3, 0.5]))}
     if rng.random() < 0.5:
-        policy = {
-            "kind": "threshold",
-            "threshold": float(effect.mean() + rng.uniform(-0.7, 0.7) * effect.std()),
-        }
+        policy = {"kind": "threshold", "threshold": float(effect.mean() + rng.uniform(-0.7, 0.7) * effect.std())}
     log = draw(log_rows or drawn_sizes[0], randomized=False)
     experiment = draw(experiment_rows or drawn_sizes[1], randomized=True)
     return Problem(log, experiment, as_table(x), effect, float(probability), policy, recruit)

@@ -34,9 +34,7 @@ def large(folder: Path) -> None:
     peer, _ = forests.race(forests.econml, 0)
     seconds, memory = audit_of_log(folder, PAPER_ROWS)
     measured = f"{seconds / peer:.2f} of one EconML forest ({seconds:.1f} s, {peer:.0f} s); {memory:.1f} GB"
-    row(
-        "A whole audit, 6.3 million + 50,000 rows", measured, "0.5; 3 GB", seconds <= peer / 2 and memory <= 3
-    )
+    row("A whole audit, 6.3 million + 50,000 rows", measured, "0.5; 3 GB", seconds <= peer / 2 and memory <= 3)
     longer, memory = audit_of_log(folder, 10 * PAPER_ROWS)
     measured = f"{longer / seconds:.1f}× the time ({longer:.0f} s); {memory:.1f} GB"
     row("Ten times that log", measured, "10×; 12 GB", longer <= 10 * seconds and memory <= 12)

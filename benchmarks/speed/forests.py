@@ -27,8 +27,7 @@ def training(seed: int) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
     """Both forests get the same residuals, which are not timed."""
     table, model = advertising.people(ROWS, seed), HistGradientBoostingRegressor(max_iter=40, random_state=0)
     residuals = (
-        table[name] - cross_val_predict(model, table[FEATURES], table[name], cv=2)
-        for name in ("shown", "visit")
+        table[name] - cross_val_predict(model, table[FEATURES], table[name], cv=2) for name in ("shown", "visit")
     )
     return table, *(residual.to_numpy() for residual in residuals)
 
@@ -37,9 +36,7 @@ def ours(table, contrast, response):
     """Binning the features is part of the fit."""
 
     def encode(rows: pd.DataFrame) -> np.ndarray:
-        return side_by_side(
-            parallel_map(lambda each: each.encode(pa.array(rows[each.name]))[0], features), len(rows)
-        )
+        return side_by_side(parallel_map(lambda each: each.encode(pa.array(rows[each.name]))[0], features), len(rows))
 
     features = parallel_map(lambda name: learn_feature(name, [pa.array(table[name])]), FEATURES)
     task = Task(encode(table), np.ones(ROWS), np.arange(ROWS), response, contrast, np.zeros(ROWS))

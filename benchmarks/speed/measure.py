@@ -39,6 +39,4 @@ def peak_memory(process: psutil.Process) -> Iterator[list[float]]:
 
 
 def row(work: str, measured: str, target: str, met: bool | None) -> None:
-    print(
-        f"| {work} | {measured} | {target} | { {True: 'yes', False: '**no**', None: ''}[met] } |", flush=True
-    )
+    print(f"| {work} | {measured} | {target} | { {True: 'yes', False: '**no**', None: ''}[met] } |", flush=True)

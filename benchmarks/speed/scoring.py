@@ -25,20 +25,15 @@ def run(folder: Path) -> None:
         client = service.client
         sources = {"observational": log, "experimental": experiment}
         location = client.audit(
-            advertising.REQUEST
-            | {name: {"dataset_id": client.upload(table)} for name, table in sources.items()}
+            advertising.REQUEST | {name: {"dataset_id": client.upload(table)} for name, table in sources.items()}
         )
         body = {"dataset_id": client.upload(people), "candidate": "combined"}
         with peak_memory(service.api.process) as peak:
             seconds, _ = timed(lambda: client.succeed(client.submit(f"{location}/scores", body)))
 
     scorer = audit(advertising.REQUEST, log, experiment).scorer  # the same request gives the same trees
-    x = np.column_stack(
-        [each.encode(pa.array(people[each.name]))[0] for each in scorer.recipe.features]
-    ).astype("f4")
+    x = np.column_stack([each.encode(pa.array(people[each.name]))[0] for each in scorer.recipe.features]).astype("f4")
     boosters = [lightgbm.Booster(model_str=trees.text) for trees in scorer.models["combined"].ensembles]
     bare, _ = timed(lambda: [booster.predict(x, num_threads=thread_count()) for booster in boosters])
-    measured = (
-        f"{seconds / bare:.2f} of a bare LightGBM predict ({seconds:.1f} s, {bare:.1f} s); {peak[0]:.1f} GB"
-    )
+    measured = f"{seconds / bare:.2f} of a bare LightGBM predict ({seconds:.1f} s, {bare:.1f} s); {peak[0]:.1f} GB"
     row("Scoring 3 million rows", measured, "2", seconds <= 2 * bare)

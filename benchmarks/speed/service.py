@@ -16,12 +16,7 @@ def study_seconds(folder: Path, workers: int) -> float:
         client, table = service.client, advertising.experiment(400_000)
         for _ in range(2 * workers):  # so that every worker has finished starting
             dataset = client.upload(table)
-        design = {
-            "kind": "selection",
-            "columns": advertising.REQUEST["columns"],
-            "confounder": "f0",
-            "splits": 8,
-        }
+        design = {"kind": "selection", "columns": advertising.REQUEST["columns"], "confounder": "f0", "splits": 8}
         body = {"dataset_id": dataset, "design": design}
         return timed(lambda: client.succeed(client.submit("/v1/studies", body), 900))[0]
 
@@ -41,9 +36,4 @@ def start(_: Path) -> None:
     seconds, done = timed(lambda: subprocess.run(command, capture_output=True, text=True, check=True), 3)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     loaded = ", ".join(sorted(imported.intersection(NUMERIC)))
-    row(
-        "`decision-audit --help`",
-        f"{seconds:.2f} s; loads {loaded or 'no numeric library'}",
-        "none",
-        not loaded,
-    )
+    row("`decision-audit --help`", f"{seconds:.2f} s; loads {loaded or 'no numeric library'}", "none", not loaded)

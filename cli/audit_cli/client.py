@@ -44,9 +44,7 @@ class Client:
         try:
             with path.open("rb") as file:
                 chunks = self._chunks(file, f"sending {path.name}")
-                accepted = self._send(
-                    "POST", "/v1/datasets/upload", patience=0, content=chunks, params=options
-                )
+                accepted = self._send("POST", "/v1/datasets/upload", patience=0, content=chunks, params=options)
             return self._finish_dataset(accepted, path.name)
         except OSError as error:
             raise misuse(f"Cannot read {path}: {error.strerror}.") from None
@@ -56,9 +54,7 @@ class Client:
     def refer(self, reference: Document, options: Document) -> Document:
         """Like `upload`, for data that the server fetches."""
         body = {"reference": reference, "options": options}
-        return self._finish_dataset(
-            self._send("POST", "/v1/datasets", patience=0, json=body), "the reference"
-        )
+        return self._finish_dataset(self._send("POST", "/v1/datasets", patience=0, json=body), "the reference")
 
     def remove_datasets(self) -> None:
         for location in self._datasets:
@@ -150,9 +146,7 @@ class Client:
 def _refusal(problem: Document) -> CommandError:
     status, code, detail = problem["status"], problem["code"], problem["detail"]
     if status == 401:
-        return CommandError(
-            ExitCode.SERVER, code, "The server does not know the key in DECISION_AUDIT_API_KEY."
-        )
+        return CommandError(ExitCode.SERVER, code, "The server does not know the key in DECISION_AUDIT_API_KEY.")
     if status == 404 and "/docs" in detail:  # the call itself is unknown
         return CommandError(ExitCode.SERVER, code, f"{detail} Check --url, and the server's version.")
     if status == 403 or status in TRY_AGAIN:

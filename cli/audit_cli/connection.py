@@ -81,7 +81,5 @@ def _checked(url: str) -> str:
 def _key() -> str:
     key = os.environ.get("DECISION_AUDIT_API_KEY", "").strip()
     if not (key and key.isascii() and key.isprintable()):
-        raise CommandError(
-            ExitCode.SERVER, "unauthenticated", "Put the server's key in DECISION_AUDIT_API_KEY."
-        )
+        raise CommandError(ExitCode.SERVER, "unauthenticated", "Put the server's key in DECISION_AUDIT_API_KEY.")
     return key

@@ -42,9 +42,7 @@ def list_all(data_dir: DataDir = None) -> None:
 
 
 @app.command()
-def revoke(
-    key_id: Annotated[str, typer.Argument(help="From `keys list`.")], data_dir: DataDir = None
-) -> None:
+def revoke(key_id: Annotated[str, typer.Argument(help="From `keys list`.")], data_dir: DataDir = None) -> None:
     """End a key, and the report links made with it, at once."""
     from audit_service.keys.service import revoke_key
 

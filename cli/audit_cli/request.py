@@ -15,9 +15,7 @@ if TYPE_CHECKING:
 
 RequestFile = Annotated[
     Path | None,
-    typer.Option(
-        "--request", metavar="FILE", help="JSON with any field of the API's request. Flags override it."
-    ),
+    typer.Option("--request", metavar="FILE", help="JSON with any field of the API's request. Flags override it."),
 ]
 MOST_REQUEST_BYTES = 2**20
 

@@ -30,9 +30,7 @@ class Source:
         return cls(file, options=_read_options(flags, options))
 
     @classmethod
-    def take(
-        cls, fields: Document, file: Path | None, flags: Flags, request_file: Path | None
-    ) -> Self | None:
+    def take(cls, fields: Document, file: Path | None, flags: Flags, request_file: Path | None) -> Self | None:
         """Takes its keys out of a request's `fields`. A `file` from the command line wins over them."""
         named, reference, dataset_id, options = (
             fields.pop(key, None) for key in ("file", "reference", "dataset_id", "options")

@@ -13,8 +13,7 @@ if TYPE_CHECKING:
 DataDir = Annotated[
     Path | None,
     typer.Option(
-        help="Holds the embedded database, the files and work in progress.",
-        show_default="decision-audit-data",
+        help="Holds the embedded database, the files and work in progress.", show_default="decision-audit-data"
     ),
 ]
 

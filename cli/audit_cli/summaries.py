@@ -32,9 +32,7 @@ def show_audit(document: Document, reword: Reword = str) -> None:
         gain, low, high = (wording.number(1_000 * part) for part in (value.estimate, value.low, value.high))
         mark = "*" if candidate.name == verdict.deploy else ""
         treats = wording.percent(candidate.treated_share)
-        rows.append(
-            [mark, candidate.name, wording.describe(candidate.name), gain, f"{low} to {high}", treats]
-        )
+        rows.append([mark, candidate.name, wording.describe(candidate.name), gain, f"{low} to {high}", treats])
     say_table(["", "Candidate", "", "Gain", "95% interval", "Treats"], rows, numeric=(3, 4, 5))
     if plan := result.experiment_plan:
         say()
@@ -55,10 +53,7 @@ def show_study(document: Document, reword: Reword) -> None:
 def show_targets(document: Document, audit: Document, output: Path) -> None:
     summary = ScoreSummary.model_validate(document)
     spent = "" if summary.spent is None else f", at a cost of {summary.spent:,.2f}"
-    say(
-        f"Treat {summary.treated:,} of {summary.rows:,}{spent}, by {wording.describe(summary.candidate)}.",
-        "bold",
-    )
+    say(f"Treat {summary.treated:,} of {summary.rows:,}{spent}, by {wording.describe(summary.candidate)}.", "bold")
     for feature, rows in summary.unseen.items():
         say(f"In {rows:,} rows `{feature}` has a value that the audit never met. It counts as missing.")
     _show_findings(summary.checks, str)

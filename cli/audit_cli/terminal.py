@@ -23,9 +23,7 @@ def plain(text: str, style: str = "") -> Text:
 def say(text: str = "", style: str = "") -> None:
     """Wrapped for a reader; a log or a pipe gets one line."""
     console = Console()
-    console.print(
-        plain(text, style), width=min(console.width, WIDEST_PARAGRAPH), soft_wrap=not console.is_terminal
-    )
+    console.print(plain(text, style), width=min(console.width, WIDEST_PARAGRAPH), soft_wrap=not console.is_terminal)
 
 
 def say_line(text: str, stderr: bool = False) -> None:
@@ -55,12 +53,7 @@ def say_json(document: object) -> None:
 def progress_bar() -> Iterator[ShowProgress]:
     """On stderr, if that is a terminal, and gone afterwards."""
     console = Console(stderr=True)
-    columns = (
-        BarColumn(24),
-        TaskProgressColumn(),
-        TimeElapsedColumn(),
-        TextColumn("{task.description}", markup=False),
-    )
+    columns = (BarColumn(24), TaskProgressColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False))
     with Progress(
         *columns, console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False
     ) as bar:

@@ -4,12 +4,7 @@ import math
 from statistics import NormalDist
 from typing import Literal
 
-from decision_audit.schema.calculators import (
-    BiasVarianceAnswer,
-    BiasVarianceRequest,
-    BreakEvenAnswer,
-    BreakEvenRequest,
-)
+from decision_audit.schema.calculators import BiasVarianceAnswer, BiasVarianceRequest, BreakEvenAnswer, BreakEvenRequest
 from decision_audit.schema.investment import BreakEvenCase
 
 CASES: dict[tuple[bool, bool], BreakEvenCase] = {  # by whether the cost and the benefit are positive

@@ -23,9 +23,7 @@ class Audit:
 
     def __repr__(self) -> str:
         verdict = self.result.verdict
-        return (
-            f"<Audit: {verdict.headline} Evidence: {verdict.evidence}. Findings: {len(self.result.checks)}.>"
-        )
+        return f"<Audit: {verdict.headline} Evidence: {verdict.evidence}. Findings: {len(self.result.checks)}.>"
 
     def _repr_html_(self) -> str:
         """In a frame, so that the report and the notebook keep their own styles."""

@@ -114,12 +114,9 @@ LAYOUTS: dict[TableName, Layout] = {
         lambda result: map(_flat, result.comparisons), {"a": TEXT, "b": TEXT, **_interval("difference")}
     ),
     "curves": Layout(
-        _curves,
-        {"candidate": TEXT, "fraction": NUMBER, **_interval("gain"), "share_of_total": NUMBER, "basis": TEXT},
+        _curves, {"candidate": TEXT, "fraction": NUMBER, **_interval("gain"), "share_of_total": NUMBER, "basis": TEXT}
     ),
-    "findings": Layout(
-        lambda result: map(_flat, result.checks), {"code": TEXT, "severity": TEXT, "message": TEXT}
-    ),
+    "findings": Layout(lambda result: map(_flat, result.checks), {"code": TEXT, "severity": TEXT, "message": TEXT}),
     "average_effects": Layout(_average_effects, {"method": TEXT, "candidate": TEXT, **_interval("effect")}),
     "learning_curve": Layout(
         _listed("learning_curve", "points"),
@@ -133,23 +130,13 @@ LAYOUTS: dict[TableName, Layout] = {
     "sensitivity": Layout(
         _sensitivity,
         {"sweep": TEXT}
-        | dict.fromkeys(
-            ("bias", "value", "lead_over_random", "best_case", "safe_threshold", "tipping_point"), NUMBER
-        ),
+        | dict.fromkeys(("bias", "value", "lead_over_random", "best_case", "safe_threshold", "tipping_point"), NUMBER),
     ),
     "diagnostics": Layout(_listed("diagnostics", "tests"), {"name": TEXT, "outcome": TEXT, "reason": TEXT}),
     "importance": Layout(_listed("explanation", "importance"), {"feature": TEXT, "share": NUMBER}),
     "score_groups": Layout(
         _listed("explanation", "score_groups"),
-        {
-            "group": COUNT,
-            "predicted": NUMBER,
-            **_interval("measured"),
-            "treated_rows": COUNT,
-            "control_rows": COUNT,
-        },
+        {"group": COUNT, "predicted": NUMBER, **_interval("measured"), "treated_rows": COUNT, "control_rows": COUNT},
     ),
-    "segments": Layout(
-        _listed("explanation", "segments"), {"rule": TEXT, "share": NUMBER, **_interval("effect")}
-    ),
+    "segments": Layout(_listed("explanation", "segments"), {"rule": TEXT, "share": NUMBER, **_interval("effect")}),
 }

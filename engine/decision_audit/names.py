@@ -29,9 +29,7 @@ def match_column(name: str, available: Collection[str], table: str = "the table"
     if len(matches) == 1:
         return matches[0]
     if matches:
-        raise InputError(
-            "ambiguous_column", f"`{name}` could be {listing(matches)} in {table}. Spell it exactly."
-        )
+        raise InputError("ambiguous_column", f"`{name}` could be {listing(matches)} in {table}. Spell it exactly.")
     by_fold = {fold(column): column for column in available}
     nearest = [by_fold[near] for near in difflib.get_close_matches(fold(name), by_fold, cutoff=0.5)]
     hint = f"The nearest: {listing(nearest)}." if nearest else f"Its columns: {listing(available)}."

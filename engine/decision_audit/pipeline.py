@@ -49,9 +49,7 @@ def audit(
     with stages("checking", sum(len(sample) for sample in (data.log, data.experiment) if sample)):
         experiment, findings = check_data(data)
     fitted = fit_all(data, experiment, stages)
-    findings = sorted(
-        data.findings + findings + check_fit(data, fitted), key=lambda f: SEVERITIES.index(f.severity)
-    )
+    findings = sorted(data.findings + findings + check_fit(data, fitted), key=lambda f: SEVERITIES.index(f.severity))
 
     request, contest = data.request, fitted.contest
     choice = choose(fitted, request.seed)

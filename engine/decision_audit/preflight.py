@@ -53,45 +53,33 @@ def check_columns(request: AuditRequest, names: Mapping[str, list[str]]) -> None
     if not names:
         raise InputError("no_data", "Give an `observational` data set, an `experimental` one, or both.")
     if request.columns.supplied and "experimental" not in names:
-        raise InputError(
-            "scores_need_experiment", "Supplied scores are judged on an experiment; none was given."
-        )
+        raise InputError("scores_need_experiment", "Supplied scores are judged on an experiment; none was given.")
     _check_roles(request)
     for source, available in names.items():
         for name in needed_columns(request, source):
             match_column(name, available, TITLES[source])
     for name in design_columns(request):
         if not any(has_column(name, available) for available in names.values()):
-            match_column(
-                name, sorted(set().union(*names.values())), " or ".join(map(TITLES.__getitem__, names))
-            )
+            match_column(name, sorted(set().union(*names.values())), " or ".join(map(TITLES.__getitem__, names)))
 
 
 def check_enough_rows(rows: int, title: str) -> None:
     if rows < FEWEST_ROWS:
-        raise InputError(
-            "too_few_rows", f"Only {rows} rows of {title} can be used; an audit needs {FEWEST_ROWS}."
-        )
+        raise InputError("too_few_rows", f"Only {rows} rows of {title} can be used; an audit needs {FEWEST_ROWS}.")
 
 
 def _check_roles(request: AuditRequest) -> None:
     columns = request.columns
     if fold(columns.treatment) == fold(columns.outcome):
-        raise InputError(
-            "column_reused", f"`{columns.outcome}` cannot be both the treatment and the outcome."
-        )
+        raise InputError("column_reused", f"`{columns.outcome}` cannot be both the treatment and the outcome.")
     inputs = [fold(name) for name in columns.features + columns.supplied]
     for role in ("treatment", "outcome"):
         if fold(name := getattr(columns, role)) in inputs:
-            raise InputError(
-                "column_reused", f"`{name}` is the {role}, so it cannot be a feature or a score."
-            )
+            raise InputError("column_reused", f"`{name}` is the {role}, so it cannot be a feature or a score.")
     if len({fold(name) for name in columns.features}) < len(columns.features):
         raise InputError("column_reused", "A feature is listed twice.")
     if taken := [name for name in columns.supplied if name in MODELS + BASELINES]:
-        raise InputError(
-            "reserved_name", f"{listing(taken)} is a built-in candidate. Rename the score column."
-        )
+        raise InputError("reserved_name", f"{listing(taken)} is a built-in candidate. Rename the score column.")
     if columns.id and fold(columns.id) in ("score", "treat", "probability"):
         raise InputError("reserved_name", f"A target list has its own `{columns.id}` column. Rename the id.")
 
@@ -103,13 +91,9 @@ def choose_candidate(asked: str | None, verdict: str | None, candidates: list[st
             f"This audit recommends nothing. To score anyway, name a `candidate`: {listing(candidates)}.",
         )
     wanted = asked or verdict or ""
-    matches = [name for name in candidates if name == wanted] or [
-        n for n in candidates if fold(n) == fold(wanted)
-    ]
+    matches = [name for name in candidates if name == wanted] or [n for n in candidates if fold(n) == fold(wanted)]
     if not matches:
-        raise InputError(
-            "unknown_candidate", f"This audit has no `{wanted}`. It has {listing(candidates, 30)}."
-        )
+        raise InputError("unknown_candidate", f"This audit has no `{wanted}`. It has {listing(candidates, 30)}.")
     return matches[0]
 
 

@@ -59,9 +59,7 @@ class Scorer:
     models: dict[str, Model]
 
     def to_json(self) -> str:
-        return json.dumps(
-            {"format": FORMAT, "recipe": self.recipe.model_dump(), **models_to_data(self.models)}
-        )
+        return json.dumps({"format": FORMAT, "recipe": self.recipe.model_dump(), **models_to_data(self.models)})
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:

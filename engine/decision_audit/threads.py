@@ -27,7 +27,5 @@ def parallel_map(function: Callable[[Item], Answer], items: Iterable[Item]) -> l
     workers = min(threads, len(tasks))
     if workers <= 1:
         return [function(task) for task in tasks]
-    with ThreadPoolExecutor(
-        workers, initializer=setattr, initargs=(_allowance, "threads", threads // workers)
-    ) as pool:
+    with ThreadPoolExecutor(workers, initializer=setattr, initargs=(_allowance, "threads", threads // workers)) as pool:
         return list(pool.map(function, tasks))

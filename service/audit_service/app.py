@@ -68,19 +68,7 @@ def _routes() -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         swagger_ui_parameters={"validatorUrl": None},
     )
-    for router in (
-        datasets,
-        audits,
-        scores,
-        studies,
-        reports,
-        links,
-        series,
-        schedules,
-        webhooks,
-        calculators,
-        health,
-    ):
+    for router in (datasets, audits, scores, studies, reports, links, series, schedules, webhooks, calculators, health):
         app.include_router(router)
     generate = app.openapi
     app.openapi = lambda: complete(generate())  # type: ignore[method-assign]

@@ -36,9 +36,7 @@ def configure_logging(level: str) -> None:
     )
     handler = logging.StreamHandler()
     handler.setFormatter(
-        structlog.stdlib.ProcessorFormatter(
-            foreign_pre_chain=context, processor=structlog.processors.JSONRenderer()
-        )
+        structlog.stdlib.ProcessorFormatter(foreign_pre_chain=context, processor=structlog.processors.JSONRenderer())
     )
     logging.basicConfig(handlers=[handler], level=level.upper(), force=True)
     logging.captureWarnings(True)

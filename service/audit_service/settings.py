@@ -12,10 +12,7 @@ from decision_audit.schema.intake import IntakeLimits
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
-        env_prefix="DECISION_AUDIT_",
-        env_nested_delimiter="__",
-        env_ignore_empty=True,
-        hide_input_in_errors=True,
+        env_prefix="DECISION_AUDIT_", env_nested_delimiter="__", env_ignore_empty=True, hide_input_in_errors=True
     )
 
     data_dir: Path = Path("decision-audit-data")

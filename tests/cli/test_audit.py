@@ -23,9 +23,7 @@ def test_flags_give_the_numbers_of_the_same_request_over_http(cli, server, shop,
     expected = server.client.read(f"{server.client.audit(body)}/result")
     for section in ("verdict", "candidates", "comparisons", "experiment_plan"):
         assert printed[section] == expected[section]
-    assert (folder / printed["report"]).read_text() == server.client.get(
-        f"/v1/audits/{printed['id']}/report"
-    ).text
+    assert (folder / printed["report"]).read_text() == server.client.get(f"/v1/audits/{printed['id']}/report").text
 
 
 def test_the_verdict_is_printed_and_no_copy_of_the_data_is_left(cli, server, folder):
@@ -88,9 +86,7 @@ def test_weak_evidence_fails_a_requirement_but_still_leaves_the_report(cli, fold
 def test_unusable_data_is_explained_in_terms_of_flags(cli, shop, folder):
     arms = shop.experimental.coupon.map({0: "control", 1: "treated"})
     shop.experimental.assign(coupon=arms).to_csv(folder / "experiment.csv", index=False)
-    assert cli.fails(EXPERIMENT, 3).endswith(
-        "holds `control` and `treated`. Say which to compare with --control."
-    )
+    assert cli.fails(EXPERIMENT, 3).endswith("holds `control` and `treated`. Say which to compare with --control.")
     (folder / "experiment.csv").write_bytes(b"")
     assert cli.fails(EXPERIMENT, 3) == "experiment.csv is empty."
     assert not list(folder.glob("*.html"))
@@ -125,8 +121,6 @@ def test_columns_reads_with_the_given_options(cli, folder):
 
 
 def test_a_study_gives_a_point_for_each_strength_and_a_report(cli, folder):
-    printed = cli.json(
-        f"study log.csv {COLUMNS} --confounder past_spend --strengths 0,0.3 --splits 1 --learner forest"
-    )
+    printed = cli.json(f"study log.csv {COLUMNS} --confounder past_spend --strengths 0,0.3 --splits 1 --learner forest")
     assert [point["strength"] for point in printed["selection"]["points"]] == [0, 0.3]
     assert "past_spend" in (folder / "study.html").read_text()

@@ -56,12 +56,7 @@ def test_numbers_as_people_type_them():
 
 
 def test_every_field_but_the_forests_has_a_flag():
-    parts = {
-        "": AuditRequest,
-        "columns.": Columns,
-        "experimental.": ExperimentSource,
-        "options.": ReadOptions,
-    }
+    parts = {"": AuditRequest, "columns.": Columns, "experimental.": ExperimentSource, "options.": ReadOptions}
     fields = {prefix + name for prefix, model in parts.items() for name in model.model_fields}
     nested = {"columns", "policy", "observational", "experimental"}
     assert fields - nested - {flag.field for flag in AUDIT_FLAGS} == {"forest"}
@@ -73,10 +68,7 @@ def test_every_field_but_the_forests_has_a_flag():
         (f"audit {COLUMNS}", "Give --log FILE, --experiment FILE or both."),
         (f"audit --log lgo.csv {COLUMNS}", "There is no file lgo.csv."),
         ("audit --log log.csv", "--treatment is required. --outcome is required."),
-        (
-            "audit --log log.csv --treatment a --outcome b",
-            "Name the --features to target on, or the --scores",
-        ),
+        ("audit --log log.csv --treatment a --outcome b", "Name the --features to target on, or the --scores"),
         (f"audit --log log.csv {COLUMNS} --probability 0.5", "--probability needs --experiment FILE."),
         (f"{EXPERIMENT} --top 30", "--top: should be less than or equal to 1; write a share as 0.3 or 30%."),
         (f"{EXPERIMENT} --top most", "--top takes a share such as 0.3 or 30%."),
@@ -87,17 +79,11 @@ def test_every_field_but_the_forests_has_a_flag():
         (f"{EXPERIMENT} --value 10 --cost 1 --budget 5,000", "A --budget needs --population"),
         (f"{EXPERIMENT} --delimiter ';'", "--delimiter: should be 'comma', 'semicolon', 'tab' or 'pipe'."),
         (f"{EXPERIMENT} --feature age", "No such option: --feature"),
-        (
-            f"{EXPERIMENT} --report nowhere/report.html",
-            "Cannot write nowhere/report.html: there is no folder",
-        ),
+        (f"{EXPERIMENT} --report nowhere/report.html", "Cannot write nowhere/report.html: there is no folder"),
         (f"{EXPERIMENT} --request log.csv", "log.csv is not JSON"),
         (f"{EXPERIMENT} --url localhost:8000", "--url takes an address"),
         ("targets customers.csv -o t.xlsx", "--output must end in .csv or .parquet."),
-        (
-            "targets customers.csv -o t.csv --design targeted",
-            "A `targeted` design needs an --exploration share",
-        ),
+        ("targets customers.csv -o t.csv --design targeted", "A `targeted` design needs an --exploration share"),
         (f"study experiment.csv {COLUMNS}", "Give either --confounder, or --untreated-outcome"),
         (f"study experiment.csv {COLUMNS} --confounder age --biases 1", "--biases does not apply here."),
         (f"study experiment.csv {COLUMNS} --confounder age --top 2", "--top: should be less than"),
@@ -132,12 +118,4 @@ def test_help_loads_no_heavy_library():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "--treatment" in done.stdout and "typer" in loaded
-    assert not loaded & {
-        "numpy",
-        "pandas",
-        "pyarrow",
-        "scipy",
-        "lightgbm",
-        "fastapi",
-        "sqlalchemy",
-    }
+    assert not loaded & {"numpy", "pandas", "pyarrow", "scipy", "lightgbm", "fastapi", "sqlalchemy"}

@@ -52,8 +52,4 @@ def test_a_default_name_replaces_nothing():
 
 def test_the_sample_can_be_written_twice(offline, folder):
     assert [offline("sample a/b").exit_code for _ in range(2)] == [0, 0]
-    assert {file.name for file in (folder / "a/b").iterdir()} == {
-        "log.csv",
-        "experiment.csv",
-        "customers.csv",
-    }
+    assert {file.name for file in (folder / "a/b").iterdir()} == {"log.csv", "experiment.csv", "customers.csv"}

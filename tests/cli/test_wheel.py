@@ -23,9 +23,7 @@ UV = [sys.executable, "-m", "uv", "--quiet"]
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
-    subprocess.run(
-        [*UV, "build", "--wheel", "--python", sys.executable, "--out-dir", folder, ROOT], check=True
-    )
+    subprocess.run([*UV, "build", "--wheel", "--python", sys.executable, "--out-dir", folder, ROOT], check=True)
     (wheel,) = folder.glob("*.whl")
     return wheel
 

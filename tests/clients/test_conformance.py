@@ -30,9 +30,7 @@ def places(service):
 
 @pytest.fixture(scope="module")
 def real_ids(service):
-    score = service.client.submit(
-        f"{service.audit}/scores", {"dataset_id": service.dataset_id, "candidate": "em"}
-    )
+    score = service.client.submit(f"{service.audit}/scores", {"dataset_id": service.dataset_id, "candidate": "em"})
     design = {
         "kind": "selection",
         "columns": {"treatment": "coupon", "outcome": "purchase", "features": ["age"]},
@@ -74,11 +72,6 @@ def test_every_reply_is_as_specified(case, service, places, real_ids):
 
     # A made-up id only ever gets 404.
     collection = case.path.removeprefix("/v1/").partition("/{id}")[0]
-    if (
-        reply.status_code == 404
-        and "{id}" in case.path
-        and collection in real_ids
-        and case.method != "DELETE"
-    ):
+    if reply.status_code == 404 and "{id}" in case.path and collection in real_ids and case.method != "DELETE":
         case.path_parameters["id"] = real_ids[collection]
         case.call_and_validate(**options)

@@ -27,17 +27,13 @@ def server(tmp_path_factory):
 def run_blocks(page, **settings):
     blocks, variables = BLOCK.findall((ROOT / page).read_text()), {}
     assert blocks
-    env = environment({"threads": 1} | settings) | {
-        "PATH": f"{COMMAND.parent}{os.pathsep}{os.environ['PATH']}"
-    }
+    env = environment({"threads": 1} | settings) | {"PATH": f"{COMMAND.parent}{os.pathsep}{os.environ['PATH']}"}
     for language, code in blocks:
         if language == "python":
             exec(compile(code, page, "exec"), variables)
             continue
         assert not re.search(r"\b(make|pip|git|docker|serve)\b", code), "fence this block as `bash`"
-        done = subprocess.run(
-            ["bash", "-euo", "pipefail", "-c", code], env=env, capture_output=True, text=True
-        )
+        done = subprocess.run(["bash", "-euo", "pipefail", "-c", code], env=env, capture_output=True, text=True)
         assert (done.returncode, done.stderr) == (0, ""), code
         assert "null" not in done.stdout.splitlines(), "jq asked for a field that the result lacks"
 

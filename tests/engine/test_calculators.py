@@ -9,15 +9,11 @@ from decision_audit.schema.calculators import BiasVarianceRequest, BreakEvenRequ
 
 def ask_break_even(**changes):
     values = {"om_value": 0.03, "em_value": 0.035, "average_effect": 0.02, "treated_share": 0.5}
-    return break_even(
-        BreakEvenRequest(**values | {"experiment_size": 1_000, "population_size": 6_000} | changes)
-    )
+    return break_even(BreakEvenRequest(**values | {"experiment_size": 1_000, "population_size": 6_000} | changes))
 
 
 def ask_bias_variance(**changes):
-    return bias_variance(
-        BiasVarianceRequest(**{"effect": 1, "threshold": 0, "variance_ratio": 0.25} | changes)
-    )
+    return bias_variance(BiasVarianceRequest(**{"effect": 1, "threshold": 0, "variance_ratio": 0.25} | changes))
 
 
 @pytest.mark.parametrize(("population", "pays"), [(6_000, True), (5_000, False), (4_000, False)])

@@ -7,17 +7,7 @@ from scipy.special import expit
 from scipy.stats import norm
 
 from decision_audit import audit
-from tests.engine.worlds import (
-    TOP_30,
-    candidate,
-    codes,
-    experiment,
-    holds,
-    judge_scores,
-    numbers,
-    run,
-    treats,
-)
+from tests.engine.worlds import TOP_30, candidate, codes, experiment, holds, judge_scores, numbers, run, treats
 
 SOURCES = ("observational", "experimental")
 BEST_TOP_30 = 0.3 * 0.5 + norm.pdf(norm.ppf(0.7))  # of an effect of 0.5 + a
@@ -58,9 +48,7 @@ def test_choosing_a_cut_out_of_fold_finds_no_gain_in_noise():
 def test_a_repeated_id_is_the_cluster():
     table = experiment(1_000).assign(customer=lambda table: table.index.astype(str))
     once, repeated = (judge_scores(pd.concat([table] * n), "a", columns={"id": "customer"}) for n in (1, 5))
-    assert candidate(repeated, "a").value.model_dump() == pytest.approx(
-        candidate(once, "a").value.model_dump()
-    )
+    assert candidate(repeated, "a").value.model_dump() == pytest.approx(candidate(once, "a").value.model_dump())
     assert repeated.result.provenance.sources["experimental"].clusters == 1_000
 
 
@@ -74,9 +62,7 @@ def test_copies_of_a_customer_stay_in_one_fold():
 def test_intervals_hold_when_stores_are_randomized():
     def covered(seed, **columns):
         rng, store = np.random.default_rng(seed), np.arange(1_200) % 24
-        table = pd.DataFrame(
-            {"a": rng.normal(size=1_200), "store": store, "t": rng.permutation(24)[store] % 2}
-        )
+        table = pd.DataFrame({"a": rng.normal(size=1_200), "store": store, "t": rng.permutation(24)[store] % 2})
         table["y"] = 0.3 * table.t + rng.normal(size=24)[store] + rng.normal(size=1_200)
         return holds(judge_scores(table, "a", columns=columns).result.average_effect.experimental, 0.3)
 
@@ -89,9 +75,7 @@ def test_people_in_both_sources_are_kept_out_of_the_fit_that_judges_them(columns
     table = experiment(6_000, effect=lambda table: 0.0).assign(customer=range(6_000))
     log = table.sample(frac=1, random_state=0).astype({"customer": str}) if columns else table
     part = {"where": [{"column": "customer", "op": "<", "value": 1_500}]}
-    finished = run(
-        table, log, source=part, columns=columns, learner="forest", forest={"leaf_size": 2, "trees": 30}
-    )
+    finished = run(table, log, source=part, columns=columns, learner="forest", forest={"leaf_size": 2, "trees": 30})
     assert holds(candidate(finished, "om").value, 0)
     assert holds(candidate(finished, "combined").value, 0)
     assert "people_in_both_sources" in codes(finished)
@@ -116,12 +100,8 @@ def test_a_probability_per_row_undoes_unequal_assignment():
 
 @pytest.mark.parametrize("source", ["experimental", "observational"])
 def test_december_is_not_read_as_uplift(source):
-    table = experiment(
-        8_000, effect=lambda table: 0.0, chance=lambda table: np.where(table.index % 4, 0.3, 0.9)
-    )
-    table = table.assign(
-        month=np.where(table.index % 4, "spring", "December"), y=table.y + 3 * (table.index % 4 == 0)
-    )
+    table = experiment(8_000, effect=lambda table: 0.0, chance=lambda table: np.where(table.index % 4, 0.3, 0.9))
+    table = table.assign(month=np.where(table.index % 4, "spring", "December"), y=table.y + 3 * (table.index % 4 == 0))
     finished = run(**{source: table}, columns={"period": "month"})
     average = finished.result.average_effect
     assert (average.difference_in_means or average.observational_naive).low > 1
@@ -151,9 +131,7 @@ def test_a_money_budget_goes_to_the_most_gain_per_cost():
     table = experiment(10_000, effect=lambda table: 1.0 + (table.a > 0), noise=0.3)
     table = table.assign(price=np.where(table.a > 0, 8.0, 1.0), worth=np.where(table.b > 0, 10.0, 0.5))
     policy = {"kind": "profit", "value": "worth", "cost": "price", "budget": 2_000}
-    finished = judge_scores(
-        table, columns={"effect_scores": ["effect"]}, policy=policy, population_size=10_000
-    )
+    finished = judge_scores(table, columns={"effect_scores": ["effect"]}, policy=policy, population_size=10_000)
     treat = treats(finished, table)
     assert table.price[treat].sum() == 2_000
     assert (table.worth[treat] == 10).all()  # they gain 9 for a cost of 1; the dear ones 12 for 8
@@ -164,9 +142,7 @@ def test_a_money_budget_goes_to_the_most_gain_per_cost():
 def test_rare_revenue_is_capped_only_on_request():
     rng = np.random.default_rng(0)
     table = experiment(60_000)
-    table["y"] = (rng.random(60_000) < 0.005 + 0.005 * table.t) * rng.lognormal(
-        np.log(100) - 0.125, 0.5, 60_000
-    )
+    table["y"] = (rng.random(60_000) < 0.005 + 0.005 * table.t) * rng.lognormal(np.log(100) - 0.125, 0.5, 60_000)
     plain, capped = (judge_scores(table, "a", outcome_cap=cap).result.average_effect for cap in (None, 1))
     assert holds(plain.experimental, 0.5)
     assert plain.experimental.low > 0.2 > capped.experimental.high

@@ -56,10 +56,6 @@ def test_intake_reads_every_type_back():
 
 
 @settings(derandomize=True, deadline=None, max_examples=80, database=None)
-@given(
-    st.lists(
-        st.text("=+-@'\",;é 1\n", max_size=5).map(lambda text: f"{text}x".strip()), min_size=1, max_size=5
-    )
-)
+@given(st.lists(st.text("=+-@'\",;é 1\n", max_size=5).map(lambda text: f"{text}x".strip()), min_size=1, max_size=5))
 def test_intake_reads_any_id_back(ids):
     assert read(exported({"id": ids, "score": [0.5] * len(ids)}))["id"] == ids

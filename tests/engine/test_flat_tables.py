@@ -41,28 +41,18 @@ def test_a_section_that_does_not_apply_has_no_rows():
 def test_an_interval_becomes_three_columns():
     result = finished("both").result
     assert [
-        (row["candidate"], row["value_low"], row["value"], row["value_high"])
-        for row in rows("both", "candidates")
+        (row["candidate"], row["value_low"], row["value"], row["value_high"]) for row in rows("both", "candidates")
     ] == [(each.name, each.value.low, each.value.estimate, each.value.high) for each in result.candidates]
 
 
 def test_the_tables_agree_with_each_other():
-    (verdict,), candidates = (
-        rows("both", "verdict"),
-        {row["candidate"]: row for row in rows("both", "candidates")},
-    )
+    (verdict,), candidates = (rows("both", "verdict"), {row["candidate"]: row for row in rows("both", "candidates")})
     assert [name for name, row in candidates.items() if row["deploy"]] == [verdict["deploy"]]
     assert verdict["value"] == candidates[verdict["deploy"]]["value"]
     for pair in rows("both", "comparisons"):
-        assert pair["difference"] == pytest.approx(
-            candidates[pair["a"]]["value"] - candidates[pair["b"]]["value"]
-        )
-    at_the_budget = {
-        row["candidate"]: row["gain"] for row in rows("both", "curves") if row["fraction"] == 0.3
-    }
-    assert at_the_budget == pytest.approx(
-        {name: candidates[name]["value"] for name in ("combined", "om", "em")}
-    )
+        assert pair["difference"] == pytest.approx(candidates[pair["a"]]["value"] - candidates[pair["b"]]["value"])
+    at_the_budget = {row["candidate"]: row["gain"] for row in rows("both", "curves") if row["fraction"] == 0.3}
+    assert at_the_budget == pytest.approx({name: candidates[name]["value"] for name in ("combined", "om", "em")})
 
 
 def test_a_void_verdict_has_no_value():

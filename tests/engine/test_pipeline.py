@@ -46,9 +46,7 @@ def test_a_section_that_does_not_apply_is_null_with_a_reason(sources, absent):
 def test_the_numbers_depend_on_the_seed_and_not_on_the_threads(learner, monkeypatch):
     def result(threads, seed):
         monkeypatch.setenv("DECISION_AUDIT_THREADS", threads)
-        return audit(
-            WORLD.request(learner=learner, seed=seed), WORLD.observational[:9_000], WORLD.experimental[:900]
-        )
+        return audit(WORLD.request(learner=learner, seed=seed), WORLD.observational[:9_000], WORLD.experimental[:900])
 
     one = result("1", 0)
     assert numbers(one) == numbers(result("3", 0))

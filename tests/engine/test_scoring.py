@@ -8,9 +8,7 @@ from decision_audit.schema.targets import ScoreRequest
 from decision_audit.scoring import Scorer
 from tests.engine.worlds import experiment, run, treats
 
-NEW = pd.DataFrame(
-    {"customer": ["007", "7", "8", "9"], "country": ["NA", "US", "FR", None], "b": [0, 0, 0, np.nan]}
-)
+NEW = pd.DataFrame({"customer": ["007", "7", "8", "9"], "country": ["NA", "US", "FR", None], "b": [0, 0, 0, np.nan]})
 
 
 def customers(seed):
@@ -57,10 +55,7 @@ def test_a_stored_model_scores_a_file_in_batches_as_it_did_the_frame(finished, t
     expected = finished.scorer.score(table, request).rows
     table.to_parquet(tmp_path / "people.parquet")
     monkeypatch.setattr(tables, "BATCH_ROWS", 700)
-    assert (
-        Scorer.from_json(finished.scorer.to_json()).score(tmp_path / "people.parquet", request).rows
-        == expected
-    )
+    assert Scorer.from_json(finished.scorer.to_json()).score(tmp_path / "people.parquet", request).rows == expected
 
 
 def test_a_void_audit_scores_only_a_named_candidate():

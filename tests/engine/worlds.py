@@ -19,10 +19,7 @@ def experiment(rows=2_000, seed=0, effect=lambda table: 0.5 + table.a, chance=0.
 
 
 def run(experimental=None, observational=None, *, source=None, columns=None, **request):
-    request = {
-        "policy": TOP_30,
-        "columns": {"treatment": "t", "outcome": "y", "features": ["a", "b"]},
-    } | request
+    request = {"policy": TOP_30, "columns": {"treatment": "t", "outcome": "y", "features": ["a", "b"]}} | request
     request["columns"] |= columns or {}
     return audit(request | ({"experimental": source} if source else {}), observational, experimental)
 

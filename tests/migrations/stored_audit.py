@@ -33,9 +33,7 @@ def record():
             jobs = Table("jobs", MetaData(), autoload_with=session.connection())
             row = session.execute(jobs.select().where(jobs.c.id == id_of(audit))).one()._asdict()
             revision = session.scalar(text("SELECT version_num FROM alembic_version"))
-        files = {
-            name: Path(folder, "data/files", name).read_text() for name in service.stored_files(id_of(audit))
-        }
+        files = {name: Path(folder, "data/files", name).read_text() for name in service.stored_files(id_of(audit))}
     kept = {"revision": revision, "job": row, "files": files, "people": people, "scores": scores}
     FOLDER.mkdir(exist_ok=True)
     packed = gzip.compress(json.dumps(kept, default=str).encode(), mtime=0)
@@ -49,9 +47,7 @@ def restore(path, runtime):
         upgrade(session.connection(), kept["revision"])
         jobs = Table("jobs", MetaData(), autoload_with=session.connection())
         row = {name: value for name, value in kept["job"].items() if value is not None}
-        times = {
-            name: datetime.fromisoformat(row[name]) for name in row if isinstance(jobs.c[name].type, DateTime)
-        }
+        times = {name: datetime.fromisoformat(row[name]) for name in row if isinstance(jobs.c[name].type, DateTime)}
         session.execute(jobs.insert().values(row | times))
     for name, content in kept["files"].items():
         with runtime.storage.open(name, "wb") as file:

@@ -12,10 +12,7 @@ from tests.support.processes import find_program
 
 def assert_opens_and_scores(client, kept):
     audit = f"/v1/audits/{kept['job']['id']}"
-    assert (
-        client.read(f"{audit}/result")["candidates"][0].items()
-        >= kept["job"]["result"]["candidates"][0].items()
-    )
+    assert client.read(f"{audit}/result")["candidates"][0].items() >= kept["job"]["result"]["candidates"][0].items()
     assert len(client.read("/v1/series/kept")["items"]) == 1
     people = client.upload(kept["people"].encode())
     for candidate, scores in kept["scores"].items():
@@ -23,9 +20,7 @@ def assert_opens_and_scores(client, kept):
 
 
 @pytest.mark.parametrize("recording", sorted(FOLDER.iterdir()), ids=lambda path: path.name)
-def test_a_stored_audit_survives_the_upgrade_and_a_restore_from_backup(
-    recording, database_url, tmp_path, request
-):
+def test_a_stored_audit_survives_the_upgrade_and_a_restore_from_backup(recording, database_url, tmp_path, request):
     live, restored, restored_url = tmp_path / "live", tmp_path / "restored", None
     kept = restore(recording, Runtime(Settings(data_dir=live / "data", database_url=database_url)))
     with embedded(live, database_url=database_url) as service:

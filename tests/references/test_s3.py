@@ -28,13 +28,7 @@ def test_reads_an_object_and_a_prefix(fetch, grants, bucket):
 
 @pytest.mark.parametrize(
     "url",
-    [
-        "s3://other/team/a.csv",
-        "s3://{}/team-b/a.csv",
-        "s3://{}/team/../team-b/a.csv",
-        "s3://{}",
-        "s3://a:secret@{}/x",
-    ],
+    ["s3://other/team/a.csv", "s3://{}/team-b/a.csv", "s3://{}/team/../team-b/a.csv", "s3://{}", "s3://a:secret@{}/x"],
 )
 def test_only_the_granted_folder_of_a_granted_bucket_is_reached(refusal, grants, bucket, url):
     assert refusal(grants, kind="s3", url=url.format(bucket)).startswith("reference_not_allowed")

@@ -80,9 +80,7 @@ def test_postgres_cannot_be_written_to(fetch, refusal, postgres, text):
 
 def test_failures_are_named_without_the_connections_details(refusal, postgres):
     assert 'column "y" does not exist' in refusal(postgres, **query("SELECT y FROM people"))
-    assert "does not exist" in refusal(
-        postgres, kind="sql", connection="crm", table="people; DROP TABLE people"
-    )
+    assert "does not exist" in refusal(postgres, kind="sql", connection="crm", table="people; DROP TABLE people")
     assert refusal(postgres, **query("SELECT * FROM people WHERE false")).startswith("empty_file")
     assert refusal({}, **query("SELECT 1")).startswith("reference_not_allowed")
     for url in postgres["connections"]["crm"] + "_secret", "secret", "nonsense://me:secret@db/crm":

@@ -32,9 +32,7 @@ def on_sqlite(tmp_path_factory, small_world):  # noqa: F811
 
 @pytest.fixture(scope="session")
 def on_postgres(tmp_path_factory, small_world, postgres):  # noqa: F811
-    with serving(
-        tmp_path_factory.mktemp("postgres"), small_world, database_url=postgres.new_database()
-    ) as service:
+    with serving(tmp_path_factory.mktemp("postgres"), small_world, database_url=postgres.new_database()) as service:
         yield service
 
 

@@ -22,9 +22,7 @@ def owned(service, client, receiver):
     (service.exports / "any.csv").write_text("a,b\n1,2\n")
     source = {"reference": {"kind": "file", "path": "any.csv"}}
     audit = {"experimental": source, "columns": service.request["columns"]}
-    schedule = client.post(
-        "/v1/schedules", json={"cron": "0 0 29 2 *", "series": "own", "audit": audit}
-    ).json()
+    schedule = client.post("/v1/schedules", json={"cron": "0 0 29 2 *", "series": "own", "audit": audit}).json()
     webhook = client.post("/v1/webhooks", json={"url": receiver.url, "events": ["verdict.changed"]}).json()
     score = client.submit(f"{service.audit}/scores", {"dataset_id": service.population, "candidate": "om"})
     client.succeed(score)

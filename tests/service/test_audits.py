@@ -29,10 +29,7 @@ def test_what_can_be_seen_at_submission_is_refused_then(service, client):
     misspelt = client.post("/v1/audits", json=with_columns(service.request, outcome="purchaze"))
     assert misspelt.status_code == 422
     assert "purchaze" in misspelt.json()["detail"] and "purchase" in misspelt.json()["detail"]
-    assert problem(client.post("/v1/audits", json={"columns": service.request["columns"]})) == (
-        422,
-        "no_data",
-    )
+    assert problem(client.post("/v1/audits", json={"columns": service.request["columns"]})) == (422, "no_data")
     unknown = service.request | {"experimental": {"dataset_id": id_of(service.audit)}}
     assert problem(client.post("/v1/audits", json=unknown)) == (404, "not_found")
 

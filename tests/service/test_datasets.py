@@ -11,9 +11,7 @@ TABLE = pd.DataFrame({"customer": ["a", "b", "c"], "spend": [1.5, None, 3.0]})
 CSV = TABLE.to_csv(index=False).encode()
 
 
-@pytest.mark.parametrize(
-    "body", [CSV, gzip.compress(CSV), TABLE.to_parquet()], ids=["csv", "gzip", "parquet"]
-)
+@pytest.mark.parametrize("body", [CSV, gzip.compress(CSV), TABLE.to_parquet()], ids=["csv", "gzip", "parquet"])
 def test_an_upload_is_a_job_that_ends_in_a_profile(service, client, body):
     reply = client.post("/v1/datasets/upload", content=body, headers={"Content-Type": "application/json"})
     assert (reply.status_code, reply.json()["status"], reply.headers["Retry-After"]) == (202, "queued", "1")
@@ -25,10 +23,7 @@ def test_an_upload_is_a_job_that_ends_in_a_profile(service, client, body):
 
 
 def test_the_hash_follows_the_content(client):
-    hashes = [
-        client.read(f"/v1/datasets/{client.upload(body)}")["content_hash"]
-        for body in (CSV, CSV, CSV + b"d,4\n")
-    ]
+    hashes = [client.read(f"/v1/datasets/{client.upload(body)}")["content_hash"] for body in (CSV, CSV, CSV + b"d,4\n")]
     assert hashes[0] == hashes[1] != hashes[2]
 
 

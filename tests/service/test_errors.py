@@ -58,9 +58,7 @@ def test_an_invalid_request_names_its_fields(service, client):
 
 
 @settings(derandomize=True, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck))
-@given(
-    field=st.sampled_from(["columns", "policy", "experimental", "forest", "seed", "series"]), value=DOCUMENTS
-)
+@given(field=st.sampled_from(["columns", "policy", "experimental", "forest", "seed", "series"]), value=DOCUMENTS)
 def test_no_value_of_a_field_is_a_server_error(on_postgres, field, value):
     body = on_postgres.request | {"observational": {"dataset_id": "none"}, field: value}
     status, _ = problem(on_postgres.client.post("/v1/audits", content=json.dumps(body), headers=JSON))

@@ -24,9 +24,7 @@ def test_metrics_count_failures_and_time_jobs(client):
 
 
 def test_the_log_leads_from_a_request_to_its_job(service, client):
-    location = client.submit(
-        "/v1/datasets/upload", b"a,b\nconfidential,2\n", headers={"X-Request-Id": "dag-run-7"}
-    )
+    location = client.submit("/v1/datasets/upload", b"a,b\nconfidential,2\n", headers={"X-Request-Id": "dag-run-7"})
     client.succeed(location)
     lines = [line for line in service.log_lines() if line.get("job_id") == id_of(location)]
     assert {line["event"]: line.get("request_id") for line in lines}["job accepted"] == "dag-run-7"

@@ -21,9 +21,7 @@ def test_a_repeated_post_gives_the_same_job_and_another_body_is_refused(service)
     client, headers = service.new_client(), {"Idempotency-Key": "monday"}
     before = set(service.stored_files())
     with ThreadPoolExecutor(6) as pool:
-        (location,) = set(
-            pool.map(lambda _: client.submit("/v1/datasets/upload", CSV, headers=headers), range(6))
-        )
+        (location,) = set(pool.map(lambda _: client.submit("/v1/datasets/upload", CSV, headers=headers), range(6)))
     other = client.post("/v1/datasets/upload", content=CSV + b"3,30\n", headers=headers)
     assert problem(other) == (422, "idempotency_key_reused")
     assert len(client.read("/v1/datasets")["items"]) == 1
@@ -43,9 +41,7 @@ def test_a_repeat_is_answered_even_after_its_data_set_is_gone(service, client, s
 
 def test_polling_with_an_etag_gets_304_until_something_changes(service, client, receiver):
     location = client.submit("/v1/datasets", {"reference": {"kind": "https", "url": receiver.url}})
-    running = wait_until(
-        lambda: (reply := client.get(location)).json()["progress"]["stage"] == "reading" and reply
-    )
+    running = wait_until(lambda: (reply := client.get(location)).json()["progress"]["stage"] == "reading" and reply)
     for path in (location, f"{service.audit}/result"):
         again = client.get(path, headers={"If-None-Match": client.get(path).headers["ETag"]})
         assert (again.status_code, again.content) == (304, b"")

@@ -26,9 +26,7 @@ LIMITS = {
 
 @pytest.fixture(scope="module")
 def limited(tmp_path_factory):
-    with embedded(
-        tmp_path_factory.mktemp("limits"), grants={"default": LOOPBACK}, **QUICK, **LIMITS
-    ) as service:
+    with embedded(tmp_path_factory.mktemp("limits"), grants={"default": LOOPBACK}, **QUICK, **LIMITS) as service:
         yield service
 
 
@@ -48,9 +46,7 @@ def test_an_upload_whose_body_never_comes_is_answered(limited, length, status):
         assert connection.recv(100).startswith(b"HTTP/1.1 " + status)
 
 
-@pytest.mark.parametrize(
-    "body", [b"a,b,c,d\n1,2,3,4\n", gzip.compress(CSV + b"1,2\n" * 10**5)], ids=["wide", "packed"]
-)
+@pytest.mark.parametrize("body", [b"a,b,c,d\n1,2,3,4\n", gzip.compress(CSV + b"1,2\n" * 10**5)], ids=["wide", "packed"])
 def test_a_file_past_an_intake_limit_fails(limited, body):
     client = limited.new_client()
     assert client.wait(client.submit("/v1/datasets/upload", body))["error"]["status"] == 422
@@ -91,7 +87,5 @@ def test_only_the_listed_origins_may_call_from_a_browser(limited):
         asked = {"Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": "authorization"}
         return limited.client.options("/v1/audits", headers={"Origin": origin, **asked}).headers
 
-    assert (
-        preflight("https://dashboard.example")["access-control-allow-origin"] == "https://dashboard.example"
-    )
+    assert preflight("https://dashboard.example")["access-control-allow-origin"] == "https://dashboard.example"
     assert "access-control-allow-origin" not in preflight("https://other.example")

@@ -43,9 +43,7 @@ def test_a_link_ends_when_it_expires_or_its_key_is_revoked(on_sqlite):
 
 def test_a_flat_table_is_the_same_in_every_format(on_sqlite):
     client, path = on_sqlite.client, f"{on_sqlite.audit}/tables/candidates"
-    values = [
-        candidate["value"]["estimate"] for candidate in client.read(f"{on_sqlite.audit}/result")["candidates"]
-    ]
+    values = [candidate["value"]["estimate"] for candidate in client.read(f"{on_sqlite.audit}/result")["candidates"]]
     for format, read in {"json": pd.read_json, "csv": pd.read_csv, "parquet": pd.read_parquet}.items():
         table = read(io.BytesIO(client.get(path, params={"format": format}).content))
         assert table["value"].tolist() == pytest.approx(values)

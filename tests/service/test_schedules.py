@@ -11,10 +11,7 @@ from tests.support.processes import wait_until
 
 
 def new_schedule(service, series, reference, **sources):
-    sources = {
-        name: {"reference": reference, **options}
-        for name, options in (sources or {"experimental": {}}).items()
-    }
+    sources = {name: {"reference": reference, **options} for name, options in (sources or {"experimental": {}}).items()}
     audit = {**sources, "columns": service.request["columns"], **SMALL_AUDIT}
     return {"cron": "0 0 29 2 *", "timezone": "Europe/Berlin", "series": series, "audit": audit}
 
@@ -79,13 +76,7 @@ def test_a_reference_that_has_gone_fails_the_audit_with_that_cause(service, clie
 
 @pytest.mark.parametrize(
     "fault",
-    [
-        {"cron": "often"},
-        {"cron": "61 * * * *"},
-        {"cron": "0 0 30 2 *"},
-        {"timezone": "Europe"},
-        {"timezone": "../x"},
-    ],
+    [{"cron": "often"}, {"cron": "61 * * * *"}, {"cron": "0 0 30 2 *"}, {"timezone": "Europe"}, {"timezone": "../x"}],
 )
 def test_a_bad_time_is_refused(on_sqlite, fault):
     body = new_schedule(on_sqlite, "bad", {"kind": "file", "path": "."}) | fault

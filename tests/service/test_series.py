@@ -21,9 +21,7 @@ def result(deploy, paired_error=None, **values):
     candidates = [SimpleNamespace(name=name, value=interval(value, 1)) for name, value in values.items()]
     pairs = []
     if paired_error:
-        pairs = [
-            SimpleNamespace(a="om", b="em", difference=interval(values["om"] - values["em"], paired_error))
-        ]
+        pairs = [SimpleNamespace(a="om", b="em", difference=interval(values["om"] - values["em"], paired_error))]
     return SimpleNamespace(verdict=SimpleNamespace(deploy=deploy), candidates=candidates, comparisons=pairs)
 
 
@@ -44,9 +42,7 @@ def result(deploy, paired_error=None, **values):
 )
 def test_a_verdict_changes_only_when_what_stands_has_clearly_lost(held, audit, changed):
     standing = next_standing(Standing(deploy=held, changed=False, previous=None), audit)
-    assert standing == Standing(
-        deploy=audit.verdict.deploy if changed else held, changed=changed, previous=held
-    )
+    assert standing == Standing(deploy=audit.verdict.deploy if changed else held, changed=changed, previous=held)
 
 
 def test_noise_between_equal_candidates_is_rarely_a_change():
@@ -60,9 +56,7 @@ def test_noise_between_equal_candidates_is_rarely_a_change():
 
 def test_a_series_is_a_history_and_a_real_change_is_announced(service, client, receiver):
     webhook = client.post("/v1/webhooks", json={"url": receiver.url, "events": ["verdict.changed"]}).json()
-    people = pd.DataFrame({"treated": [0, 1] * 400, "old": [0, 0, 1, 1] * 200}).assign(
-        new=lambda rows: 1 - rows.old
-    )
+    people = pd.DataFrame({"treated": [0, 1] * 400, "old": [0, 0, 1, 1] * 200}).assign(new=lambda rows: 1 - rows.old)
     noise = [random.Random(row).random() for row in range(800)]
     request = {
         "columns": {"treatment": "treated", "outcome": "spend", "scores": ["old", "new"]},

@@ -25,7 +25,5 @@ def test_every_operation_has_an_id_a_description_and_problem_documents():
 
 
 def test_the_api_process_loads_no_model_library():
-    check = (
-        "import sys, audit_service.app; sys.exit(bool({'lightgbm', 'econml', 'pandas'} & set(sys.modules)))"
-    )
+    check = "import sys, audit_service.app; sys.exit(bool({'lightgbm', 'econml', 'pandas'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0

@@ -13,9 +13,7 @@ def parts_of(service, location):
 
 def test_a_study_in_parts_gives_the_numbers_of_the_library(service, client, small_world):
     expected = study(SMALL_STUDY, small_world.experimental).model_dump(mode="json")
-    expected["content_hash"] = client.read(f"/v1/datasets/{service.study_request['dataset_id']}")[
-        "content_hash"
-    ]
+    expected["content_hash"] = client.read(f"/v1/datasets/{service.study_request['dataset_id']}")["content_hash"]
     assert client.read(f"{service.study}/result") == expected
     assert client.read(service.study)["summary"] == expected["summary"]
     assert parts_of(service, service.study) == ["succeeded"] * 2

@@ -28,11 +28,7 @@ def test_a_finished_job_is_announced_signed_and_repeated_until_taken(service, cl
     assert [post.status for post in receiver.posts] == [500, 302, 204]
     for post in receiver.posts:
         event = Webhook(webhook["secret"]).verify(post.body, post.headers)
-        assert (event["type"], event["data"]["id"], event["data"]["status"]) == (
-            "job.finished",
-            dataset,
-            "succeeded",
-        )
+        assert (event["type"], event["data"]["id"], event["data"]["status"]) == ("job.finished", dataset, "succeeded")
         assert post.headers["webhook-id"] == delivery["id"]
 
 

@@ -10,9 +10,7 @@ from tests.support.processes import wait_until
 
 class Client(httpx.Client):
     def __init__(self, url, key):
-        super().__init__(
-            base_url=url, headers={"Authorization": f"Bearer {key}"}, timeout=120, trust_env=False
-        )
+        super().__init__(base_url=url, headers={"Authorization": f"Bearer {key}"}, timeout=120, trust_env=False)
 
     def read(self, path, **params):
         reply = self.get(path, params=params)

@@ -58,16 +58,12 @@ class Deployment:
         self.api, self.workers, self.wrapper = None, [], wrapper
 
     def add_api(self, command):
-        self.api = self._program(
-            command, [command, "--port", self.port], lambda _: answers(f"{self.url}/healthz")
-        )
+        self.api = self._program(command, [command, "--port", self.port], lambda _: answers(f"{self.url}/healthz"))
 
     def add_worker(self):
         name = f"worker-{len(self.workers)}"
         arguments = ["worker", "--data-dir", self.folder / name]
-        self.workers.append(
-            self._program(name, arguments, lambda worker: "worker started" in worker.output())
-        )
+        self.workers.append(self._program(name, arguments, lambda worker: "worker started" in worker.output()))
 
     def _program(self, name, arguments, is_up):
         options = {"env": environment(self.settings), "cwd": self.folder}
@@ -90,9 +86,7 @@ class Deployment:
 
     def run(self, *arguments):
         """Runs an operator's command, and returns what it printed."""
-        done = subprocess.run(
-            [COMMAND, *arguments], env=environment(self.settings), capture_output=True, text=True
-        )
+        done = subprocess.run([COMMAND, *arguments], env=environment(self.settings), capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 
@@ -109,9 +103,7 @@ class Deployment:
 
     def stored_files(self, job_id=""):
         url = self.settings.get("storage_url") or str(self.settings["data_dir"] / "files")
-        files, root = fsspec.url_to_fs(
-            url, use_listings_cache=False, **self.settings.get("storage_options", {})
-        )
+        files, root = fsspec.url_to_fs(url, use_listings_cache=False, **self.settings.get("storage_options", {}))
         return sorted(name.removeprefix(f"{root}/") for name in files.find(f"{root}/{job_id}"))
 
     def computations(self):
@@ -162,11 +154,7 @@ def production(folder, workers=2, **settings):
     Path(folder).mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         postgres, redis = stack.enter_context(running_postgres()), stack.enter_context(Redis(Path(folder)))
-        shared = {
-            "database_url": postgres.new_database(),
-            "redis_url": redis.url,
-            "storage_url": f"{folder}/files",
-        }
+        shared = {"database_url": postgres.new_database(), "redis_url": redis.url, "storage_url": f"{folder}/files"}
         deployment = Deployment(folder, shared | settings)
         deployment.postgres, deployment.redis = postgres, redis
         deployment.run("migrate")

@@ -33,12 +33,7 @@ def running_receiver():
     """`statuses` are the next answers to POSTs; after them it answers 204."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.url = f"http://127.0.0.1:{server.server_port}"
-        server.posts, server.statuses, server.asked, server.gate = (
-            [],
-            [],
-            threading.Event(),
-            threading.Event(),
-        )
+        server.posts, server.statuses, server.asked, server.gate = ([], [], threading.Event(), threading.Event())
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield server

@@ -43,9 +43,7 @@ class Redis(Program):
         self.port = free_port()
         self.url = f"redis://127.0.0.1:{self.port}/0"
         command = [find_program("redis-server"), "--port", self.port, "--bind", "127.0.0.1", "--save", ""]
-        super().__init__(
-            command, folder / "redis.log", lambda _: "Ready to accept" in self.output(), cwd=folder
-        )
+        super().__init__(command, folder / "redis.log", lambda _: "Ready to accept" in self.output(), cwd=folder)
 
     def client(self):
         return redis.Redis.from_url(self.url)

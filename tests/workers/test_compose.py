@@ -21,14 +21,7 @@ SERVICES = yaml.safe_load(COMPOSE_FILE.read_text())["services"]
 
 
 def test_it_follows_the_compose_specification():
-    check = [
-        sys.executable,
-        "-m",
-        "check_jsonschema",
-        "--builtin-schema",
-        "vendor.compose-spec",
-        COMPOSE_FILE,
-    ]
+    check = [sys.executable, "-m", "check_jsonschema", "--builtin-schema", "vendor.compose-spec", COMPOSE_FILE]
     assert subprocess.run(check).returncode == 0
 
 
@@ -70,13 +63,9 @@ def test_its_commands_run_an_audit_that_celery_announces(tmp_path, postgres, sma
             "worker": lambda _: redis.client().pubsub_numpat(),
         }
         for name in is_up:
-            stack.enter_context(
-                Program(here(SERVICES[name]["command"]), tmp_path / name, is_up[name], env=env)
-            )
+            stack.enter_context(Program(here(SERVICES[name]["command"]), tmp_path / name, is_up[name], env=env))
             form, *check = here(SERVICES[name]["healthcheck"]["test"])
             command = ["sh", "-c", check[0].replace("$$", "$")] if form == "CMD-SHELL" else check
             wait_until(lambda command=command: subprocess.run(command, env=env).returncode == 0, every=0.5)
         client = Client(f"http://127.0.0.1:{port}", "a-test-key")
-        assert client.read(client.audit(client.upload_world(small_world, **SMALL_AUDIT)))["verdict"][
-            "summary"
-        ]
+        assert client.read(client.audit(client.upload_world(small_world, **SMALL_AUDIT)))["verdict"]["summary"]

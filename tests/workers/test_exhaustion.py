@@ -45,15 +45,10 @@ def test_a_full_disk(tmp_path):
     noise = b"".join(draw.randbytes(50).hex().encode() + b"z\n" for _ in range(10_000))
     with embedded(tmp_path, on_small_disk, max_attempts=2, **QUICK) as service:
         client, files = service.client, Path(f"/proc/{service.api.process.pid}/root{data}/files")
-        assert problem(client.post("/v1/datasets/upload", content=b"id\n" + noise * 9)) == (
-            507,
-            "storage_full",
-        )
+        assert problem(client.post("/v1/datasets/upload", content=b"id\n" + noise * 9)) == (507, "storage_full")
         assert client.read("/v1/datasets")["items"] == []
 
-        fits_but_not_with_its_snapshot = pd.DataFrame(
-            {"x": [draw.random() for _ in range(600_000)]}
-        ).to_parquet()
+        fits_but_not_with_its_snapshot = pd.DataFrame({"x": [draw.random() for _ in range(600_000)]}).to_parquet()
         job = client.wait(client.submit("/v1/datasets/upload", fits_but_not_with_its_snapshot))
         assert job["error"]["code"] == "storage_full"
         wait_until(lambda: not list(files.iterdir()))

@@ -26,9 +26,7 @@ def with_undisturbed_result(starting, world):
 
 @pytest.fixture(scope="module")
 def single(tmp_path_factory, small_world):
-    with with_undisturbed_result(
-        embedded(tmp_path_factory.mktemp("embedded"), **SETTINGS), small_world
-    ) as service:
+    with with_undisturbed_result(embedded(tmp_path_factory.mktemp("embedded"), **SETTINGS), small_world) as service:
         yield service
 
 
@@ -147,11 +145,7 @@ def test_postgres_restarts_mid_job(cluster):
     audit, computation, _ = cluster.freeze_mid_job(cluster.request)
     cluster.postgres.stop(signal.SIGQUIT)
     computation.resume()
-    for reply in (
-        cluster.client.get(audit),
-        cluster.client.post("/v1/audits", json={}),
-        cluster.client.get("/readyz"),
-    ):
+    for reply in (cluster.client.get(audit), cluster.client.post("/v1/audits", json={}), cluster.client.get("/readyz")):
         assert (problem(reply), reply.headers["Retry-After"]) == ((503, "unavailable"), "1")
     assert cluster.client.get("/healthz").status_code == 200
     wait_until(lambda: not is_alive(computation))
@@ -162,9 +156,7 @@ def test_postgres_restarts_mid_job(cluster):
 def test_a_job_that_always_crashes_fails_after_its_attempts(either):
     audit, crashed = either.client.submit("/v1/audits", either.request), set()
     while len(crashed) < 3:
-        computation, _ = wait_until(
-            lambda: [c for c in either.computations() if c[0] not in crashed], every=0.002
-        )[0]
+        computation, _ = wait_until(lambda: [c for c in either.computations() if c[0] not in crashed], every=0.002)[0]
         computation.kill()
         crashed.add(computation)
     assert either.client.wait(audit)["error"]["code"] == "job_crashed"
@@ -208,9 +200,7 @@ def test_two_workers_fire_each_tick_of_a_schedule_once(cluster, receiver):
     for ticks in (1, 2, 3):
         cluster.client.post(f"{schedule}/run")
         wait_until(
-            lambda n=ticks: (
-                len(cluster.client.read("/v1/audits", series="ticks", status="failed")["items"]) >= n
-            )
+            lambda n=ticks: len(cluster.client.read("/v1/audits", series="ticks", status="failed")["items"]) >= n
         )
     assert len(cluster.client.read("/v1/audits", series="ticks")["items"]) == 3
     assert not [line for line in cluster.log_lines() if line["event"].startswith("tick skipped")]

@@ -47,9 +47,7 @@ def run_attempt(runtime: Runtime, job: Job, threads: int, abort: threading.Event
 def _prepare(runtime: Runtime, job: Job, scratch: Path, threads: int) -> Task:
     with runtime.read() as session:
         inputs = {
-            role: find_succeeded(
-                session, job.project, Kind.AUDIT if role == "audit" else Kind.DATASET, input_id
-            ).folder
+            role: find_succeeded(session, job.project, Kind.AUDIT if role == "audit" else Kind.DATASET, input_id).folder
             for role, input_id in job.inputs.items()
         }
         parts = [child.result for child in children_of(session, job) if child.result]

@@ -18,6 +18,4 @@ def run_celery_worker(runtime: Runtime, redis_url: str) -> None:
             worker.wake(job_id)
 
         app.task(wake, name=WAKE_TASK)
-        app.Worker(
-            pool="solo", quiet=True, without_heartbeat=True, without_gossip=True, without_mingle=True
-        ).start()
+        app.Worker(pool="solo", quiet=True, without_heartbeat=True, without_gossip=True, without_mingle=True).start()

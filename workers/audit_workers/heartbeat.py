@@ -34,9 +34,7 @@ class Heartbeat:
 
     def renew(self) -> bool:
         with self._runtime.write() as session:
-            self.held = leases.renew(
-                session, self._job, self._runtime.settings.lease_seconds, *self._progress
-            )
+            self.held = leases.renew(session, self._job, self._runtime.settings.lease_seconds, *self._progress)
         return self.held
 
     def _beat(self) -> None:

@@ -15,9 +15,7 @@ from audit_service.schedules.service import fire_due_schedules
 from audit_service.tables import now
 
 BATCH = 200
-WORKER_LOST = ServiceError(
-    500, "worker_lost", "The worker that was running the job stopped answering."
-).problem
+WORKER_LOST = ServiceError(500, "worker_lost", "The worker that was running the job stopped answering.").problem
 
 log = structlog.get_logger()
 
@@ -46,9 +44,7 @@ def _requeue_expired(runtime: Runtime) -> None:
 def _delete_old(runtime: Runtime) -> None:
     if not (days := runtime.settings.retention_days):
         return
-    old = select(Job.project, Job.id).where(
-        Job.finished_at < now() - timedelta(days), Job.parent_id.is_(None)
-    )
+    old = select(Job.project, Job.id).where(Job.finished_at < now() - timedelta(days), Job.parent_id.is_(None))
     with runtime.read() as session:
         found = session.execute(old.limit(BATCH)).all()
     for project, job_id in found:

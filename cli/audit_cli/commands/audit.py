@@ -20,11 +20,7 @@ if TYPE_CHECKING:
     from audit_cli.client import Client
 
 Requirement = Literal["recommendation", "leaning", "clear"]
-ENOUGH = {
-    "recommendation": ("untested", "leaning", "clear"),
-    "leaning": ("leaning", "clear"),
-    "clear": ("clear",),
-}
+ENOUGH = {"recommendation": ("untested", "leaning", "clear"), "leaning": ("leaning", "clear"), "clear": ("clear",)}
 FILE_FLAGS = {"observational": "--log", "experimental": "--experiment"}
 
 FLAGS = {
@@ -35,9 +31,7 @@ FLAGS = {
     ],
     "The decision (by default: treat whoever gains)": shared.POLICY,
     "Rows": [
-        row_filter(
-            "--where", "where", help="Keep rows such as 'age >= 30' or 'country in US,DE'. Repeatable."
-        ),
+        row_filter("--where", "where", help="Keep rows such as 'age >= 30' or 'country in US,DE'. Repeatable."),
         row_filter("--log-where", "observational.where", help="The same, for the log alone."),
         row_filter("--experiment-where", "experimental.where", help="The same, for the experiment alone."),
         *shared.EXPERIMENT,
@@ -51,16 +45,13 @@ FLAGS = {
 @with_flags(FLAGS)
 def audit(
     flags: Flags,
-    log: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Who was treated in the course of business.")
-    ] = None,
+    log: Annotated[Path | None, typer.Option(metavar="FILE", help="Who was treated in the course of business.")] = None,
     experiment: Annotated[Path | None, typer.Option(metavar="FILE", help="A randomized experiment.")] = None,
     request_file: RequestFile = None,
     report: ReportFile = None,
     as_json: AsJson = False,
     require: Annotated[
-        Requirement | None,
-        typer.Option(metavar="LEVEL", help="Exit with 5 short of: recommendation, leaning, clear."),
+        Requirement | None, typer.Option(metavar="LEVEL", help="Exit with 5 short of: recommendation, leaning, clear.")
     ] = None,
     series: Annotated[str | None, typer.Option(metavar="NAME", help="Add the audit to this history.")] = None,
     url: Url = None,
@@ -70,17 +61,13 @@ def audit(
     request, sources = _build(flags, request_file, {"observational": log, "experimental": experiment})
     if series:
         request["series"] = series
-    check_output(
-        report or unused("report.html"), [request_file, *(source.file for source in sources.values())]
-    )
+    check_output(report or unused("report.html"), [request_file, *(source.file for source in sources.values())])
     with connect(url, data_dir) as client:
         document = run_audit(client, request, sources, report, "report.html")
     present(document, as_json, flags)
     verdict = document["verdict"]
     if require and not (verdict["deploy"] and verdict["evidence"] in ENOUGH[require]):
-        found = (
-            f"The evidence is {verdict['evidence']}" if verdict["deploy"] else "Nothing can be recommended"
-        )
+        found = f"The evidence is {verdict['evidence']}" if verdict["deploy"] else "Nothing can be recommended"
         say_line(f"{found}, which falls short of --require {require}.", stderr=True)
         raise typer.Exit(ExitCode.EVIDENCE)
 

@@ -16,9 +16,7 @@ from audit_cli.terminal import say, say_json, say_table
 @with_flags(shared.READING_PANEL)
 def columns(
     flags: Flags,
-    file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="CSV or TSV (gzipped or not), Parquet or xlsx.")
-    ],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="CSV or TSV (gzipped or not), Parquet or xlsx.")],
     as_json: AsJson = False,
     url: Url = None,
     data_dir: LocalDir = LOCAL_DIR,

@@ -39,9 +39,7 @@ def demo(report: ReportFile = None, as_json: AsJson = False) -> None:
         document = run_audit(client, request, sources, report, REPORT_NAME)
     present(document, as_json)
     if not as_json:
-        say_line(
-            "Next: `decision-audit sample` writes these files, and `decision-audit audit` takes your own."
-        )
+        say_line("Next: `decision-audit sample` writes these files, and `decision-audit audit` takes your own.")
 
 
 def sample(
@@ -65,9 +63,7 @@ def _write_files(world: "World", folder: Path) -> list[Path]:
         contents[folder / f"{name}.csv"] = text.encode()
     for file, content in contents.items():
         if file.exists() and not (file.stat().st_size == len(content) and file.read_bytes() == content):
-            raise misuse(
-                f"{file} exists and would be lost. Name another folder: decision-audit sample FOLDER."
-            )
+            raise misuse(f"{file} exists and would be lost. Name another folder: decision-audit sample FOLDER.")
     folder.mkdir(parents=True, exist_ok=True)
     for file, content in contents.items():
         write_whole(file, [content])

@@ -28,9 +28,7 @@ def history(
         return
     from audit_cli.summaries import minute
 
-    rows = [
-        [audit["id"], minute(audit["created_at"]), audit["series"] or "", _ending(audit)] for audit in audits
-    ]
+    rows = [[audit["id"], minute(audit["created_at"]), audit["series"] or "", _ending(audit)] for audit in audits]
     say_table(["Audit", "Started", "Series", "Verdict"], rows)
 
 
@@ -52,9 +50,7 @@ def show(
 def tables(
     audit: WhichAudit = None,
     series: Series = None,
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FOLDER", help="Made if it is missing.")
-    ] = Path(),
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="Made if it is missing.")] = Path(),
     format: Annotated[Literal["csv", "parquet", "json"], typer.Option(help="Of the files.")] = "csv",
     url: Url = None,
     data_dir: LocalDir = LOCAL_DIR,
@@ -75,6 +71,4 @@ def tables(
 
 def _ending(audit: Document) -> str:
     verdict = audit["verdict"]
-    return (
-        f"{verdict['deploy'] or 'no recommendation'} ({verdict['evidence']})" if verdict else audit["status"]
-    )
+    return f"{verdict['deploy'] or 'no recommendation'} ({verdict['evidence']})" if verdict else audit["status"]

@@ -15,15 +15,11 @@ if TYPE_CHECKING:
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 ReportFile = Annotated[
     Path | None,
-    typer.Option(
-        "--report", metavar="FILE", help="Where the report goes. By default a new file in this folder."
-    ),
+    typer.Option("--report", metavar="FILE", help="Where the report goes. By default a new file in this folder."),
 ]
 WhichAudit = Annotated[
     str | None,
-    typer.Option(
-        "--audit", metavar="ID", help="An audit's id, or `latest`, which is the default without --url."
-    ),
+    typer.Option("--audit", metavar="ID", help="An audit's id, or `latest`, which is the default without --url."),
 ]
 Series = Annotated[str | None, typer.Option(metavar="NAME", help="Only audits of this series count.")]
 
@@ -35,9 +31,7 @@ def find_audit(client: "Client", audit: str | None, series: str | None, on_serve
             raise misuse("--audit ID and --series cannot be combined.")
         return client.read(f"/v1/audits/{quote(audit, safe='')}")
     if on_server and not (audit or series):
-        raise misuse(
-            "On a server the latest audit may be someone else's. Give --audit ID, --series or --audit latest."
-        )
+        raise misuse("On a server the latest audit may be someone else's. Give --audit ID, --series or --audit latest.")
     if not (found := list_audits(client, series, 1)):
         within = f" in the series `{series}`" if series else ""
         raise misuse(f"There is no audit{within} here yet. Run `decision-audit audit` first.")

@@ -31,9 +31,7 @@ FLAGS = {
 @with_flags(FLAGS)
 def targets(
     flags: Flags,
-    file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="The people to decide on, with the audit's features.")
-    ],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The people to decide on, with the audit's features.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="A .csv or .parquet file.")],
     audit: WhichAudit = None,
     series: Series = None,

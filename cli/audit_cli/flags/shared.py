@@ -32,14 +32,7 @@ COLUMNS = [
 ]
 
 POLICY = [
-    Flag(
-        "--top",
-        "policy.fraction",
-        "SHARE",
-        "Treat the top share, such as 30%.",
-        share,
-        kind="top_fraction",
-    ),
+    Flag("--top", "policy.fraction", "SHARE", "Treat the top share, such as 30%.", share, kind="top_fraction"),
     Flag("--threshold", "policy.threshold", "NUMBER", "Treat where the effect exceeds it.", kind="threshold"),
     Flag(
         "--value",
@@ -49,25 +42,9 @@ POLICY = [
         number_or_column,
         kind="profit",
     ),
-    Flag(
-        "--cost",
-        "policy.cost",
-        "AMOUNT",
-        "One treatment's cost, or a column.",
-        number_or_column,
-        kind="profit",
-    ),
-    Flag(
-        "--max-share",
-        "policy.max_fraction",
-        "SHARE",
-        "With --value: the most to treat.",
-        share,
-        kind="profit",
-    ),
-    Flag(
-        "--budget", "policy.budget", "NUMBER", "With --value: the most to spend in all.", count, kind="profit"
-    ),
+    Flag("--cost", "policy.cost", "AMOUNT", "One treatment's cost, or a column.", number_or_column, kind="profit"),
+    Flag("--max-share", "policy.max_fraction", "SHARE", "With --value: the most to treat.", share, kind="profit"),
+    Flag("--budget", "policy.budget", "NUMBER", "With --value: the most to spend in all.", count, kind="profit"),
     Flag("--goal", "goal", "more|less", "Whether more or less of the outcome is better."),
     Flag("--population", "population_size", "N", "How many people the decision is for.", count),
 ]
@@ -80,15 +57,8 @@ EXPERIMENT = [
         "The experiment's chance of treatment, or a column. By default the treated share.",
         number_or_column,
     ),
-    Flag(
-        "--set-aside-unrandomized",
-        "experimental.set_aside_unrandomized",
-        "",
-        "Skip rows whose chance is 0 or 1.",
-    ),
-    Flag(
-        "--drop-incomplete-rows", "drop_incomplete_rows", "", "Skip rows that lack the treatment or outcome."
-    ),
+    Flag("--set-aside-unrandomized", "experimental.set_aside_unrandomized", "", "Skip rows whose chance is 0 or 1."),
+    Flag("--drop-incomplete-rows", "drop_incomplete_rows", "", "Skip rows that lack the treatment or outcome."),
 ]
 
 FITTING = [

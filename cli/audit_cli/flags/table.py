@@ -61,9 +61,7 @@ class Flags:
     def over(self, request: Document) -> Document:
         """Sets the given flags' fields in `request`. A flag of another `kind` starts its object afresh."""
         deciding: dict[str, Flag] = {}
-        for flag in sorted(
-            (flag for flag in self.given if flag.kind), key=lambda flag: flag.field.count(".")
-        ):
+        for flag in sorted((flag for flag in self.given if flag.kind), key=lambda flag: flag.field.count(".")):
             holder = flag.field.rpartition(".")[0]
             if (first := deciding.setdefault(holder, flag)).kind != flag.kind:
                 raise misuse(f"{first.name} and {flag.name} cannot be combined.")
@@ -123,10 +121,7 @@ def _option(flag: Flag, panel: str) -> inspect.Parameter:
     option = typer.Option(flag.name, metavar=flag.takes or None, help=flag.help, rich_help_panel=panel)
     kind = list[str] if flag.repeats else str if flag.takes else bool
     return inspect.Parameter(
-        flag.parameter,
-        inspect.Parameter.KEYWORD_ONLY,
-        default=None,
-        annotation=Annotated[kind | None, option],
+        flag.parameter, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option]
     )
 
 

@@ -4,9 +4,7 @@ import csv
 import re
 from decimal import Decimal, InvalidOperation
 
-SYMBOL = re.compile(
-    r"""(?P<column>"[^"]+"|[^"<>=]+?)\s*(?P<op><=|>=|!=|<>|==|=|<|>)\s*(?P<value>[^<>=\s].*)"""
-)
+SYMBOL = re.compile(r"""(?P<column>"[^"]+"|[^"<>=]+?)\s*(?P<op><=|>=|!=|<>|==|=|<|>)\s*(?P<value>[^<>=\s].*)""")
 WORD = re.compile(r"(?P<column>.+?)\s+(?P<op>not\s+in|in)\s+(?P<value>.+)", re.IGNORECASE)
 SPELLINGS = {"==": "=", "<>": "!="}
 JOINED = re.compile(r"\s(and|or|&&?|\|\|?)\s.*[<>=]", re.IGNORECASE)

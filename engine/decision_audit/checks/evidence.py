@@ -24,11 +24,7 @@ def check_events(sample: Sample, outcome: str) -> list[Finding]:
         f"`{outcome}` differs from its usual value in only {treated:,} treated and {total - treated:,} control "
         "rows, too few for firm intervals."
     )
-    return [
-        Finding(
-            code="few_events", severity="critical" if total < TOO_FEW_EVENTS else "warning", message=message
-        )
-    ]
+    return [Finding(code="few_events", severity="critical" if total < TOO_FEW_EVENTS else "warning", message=message)]
 
 
 def check_influence(contest: Contest) -> list[Finding]:
@@ -40,9 +36,7 @@ def check_influence(contest: Contest) -> list[Finding]:
     if share <= MOST_OF_THE_NOISE:
         return []
     kind = "rows" if contest.gains.cluster is None else "clusters"
-    message = (
-        f"{FEW_ROWS} {kind} make up {percent(share)} of the noise, so the verdict could turn on them alone."
-    )
+    message = f"{FEW_ROWS} {kind} make up {percent(share)} of the noise, so the verdict could turn on them alone."
     return [Finding(code="few_rows_decide", severity="warning", message=message)]
 
 

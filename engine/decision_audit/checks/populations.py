@@ -12,11 +12,7 @@ BY_CHANCE = 1e-4
 
 
 def check_same_people(
-    features: list[Feature],
-    shares: tuple[Floats, Floats],
-    units: tuple[int, int],
-    code: str,
-    consequence: str,
+    features: list[Feature], shares: tuple[Floats, Floats], units: tuple[int, int], code: str, consequence: str
 ) -> list[Finding]:
     """Kolmogorov's distance between each feature's two distributions. Levels are in order of frequency."""
     gaps = np.abs(np.cumsum(shares[0] - shares[1], axis=1)).max(axis=1, initial=0)
@@ -24,6 +20,4 @@ def check_same_people(
     shifted = [features[index].name for index in np.argsort(-gaps) if gaps[index] > max(MATERIAL, noise)]
     if not shifted:
         return []
-    return [
-        Finding(code=code, severity="warning", message=consequence.replace("{features}", listing(shifted, 5)))
-    ]
+    return [Finding(code=code, severity="warning", message=consequence.replace("{features}", listing(shifted, 5)))]

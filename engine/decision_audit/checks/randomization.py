@@ -56,9 +56,7 @@ def check_assignment(whole: Experiment, features: list[Feature], supplied: list[
     critical = ndtri(1 - BALANCE_ALARM / 2 / max(1, sum(map(len, zs))))
     strength = {index: z.max() for index, z in enumerate(zs) if z.size and z.max() > critical}
     suspects = sorted(strength, key=lambda index: -strength[index])
-    if leaks := [
-        features[index].name for index in suspects if one_arm_values(x[:, index], sample, sample.probability)
-    ]:
+    if leaks := [features[index].name for index in suspects if one_arm_values(x[:, index], sample, sample.probability)]:
         message = (
             f"Some values of {listing(leaks)} occur in one arm only. If the treatment caused them, remove them from "
             "the request; if they decided the treatment, give `treatment_probability` as a column."

@@ -16,9 +16,7 @@ def check_data(data: Prepared) -> tuple[Experiment | None, list[Finding]]:
     log, experiment, columns = data.log, data.experiment, data.request.columns
     deciding = experiment or log
     assert deciding
-    findings = check_events(deciding, columns.outcome) + check_outcome_leaks(
-        deciding, data.features, columns.outcome
-    )
+    findings = check_events(deciding, columns.outcome) + check_outcome_leaks(deciding, data.features, columns.outcome)
     if experiment:
         experiment, mismatch = check_sample_ratio(experiment)
         findings += mismatch + check_assignment(experiment, data.features, columns.supplied)

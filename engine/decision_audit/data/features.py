@@ -40,9 +40,7 @@ class Feature(BaseModel):
 
         numbers, stray = as_numbers(values)
         missing = np.isnan(numbers)
-        if stray.mean() > 1 - MOSTLY_NUMBERS or (
-            is_date(values) != (self.kind == "date") and not missing.all()
-        ):
+        if stray.mean() > 1 - MOSTLY_NUMBERS or (is_date(values) != (self.kind == "date") and not missing.all()):
             example = values[stray.argmax() if stray.any() else missing.argmin()]
             raise InputError("feature_type", f"`{self.name}` should hold {self.kind}s, but has `{example}`.")
         codes = np.searchsorted(self.cuts, numbers).astype(np.uint8)
@@ -59,9 +57,7 @@ class Feature(BaseModel):
 def learn_feature(name: str, parts: list[pa.Array]) -> Feature:
     """From the feature's values in each source. Outcomes play no part, so judging rows may be among them."""
     parts = [part for part in parts if part.null_count < len(part)] or parts
-    samples = [
-        part[:: -(-len(part) // QUANTILE_ROWS)] if len(part) > QUANTILE_ROWS else part for part in parts
-    ]
+    samples = [part[:: -(-len(part) // QUANTILE_ROWS)] if len(part) > QUANTILE_ROWS else part for part in parts]
     numbers, stray = (np.concatenate(side) for side in zip(*map(as_numbers, samples), strict=True))
     known = numbers[np.isfinite(numbers)]
     distinct = np.unique(known)

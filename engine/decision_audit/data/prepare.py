@@ -39,9 +39,7 @@ def prepare(request: AuditRequest, readers: dict[str, TableReader]) -> Prepared:
     kept = {name: (np.arange(len(chosen.rows)), chosen.weight) for name, chosen in selections.items()}
     if in_log := selections.get("observational"):
         kept["observational"] = thin(in_log.treated, in_log.outcome, in_log.weight, rng)
-    features, contexts, strays = _encode(
-        request, selections, {name: rows for name, (rows, _) in kept.items()}
-    )
+    features, contexts, strays = _encode(request, selections, {name: rows for name, (rows, _) in kept.items()})
 
     def common(name: str) -> dict[str, Any]:
         return _sample_fields(request, selections[name], *kept[name], contexts[name])
@@ -54,9 +52,7 @@ def prepare(request: AuditRequest, readers: dict[str, TableReader]) -> Prepared:
         if in_log and log:
             twin = find_in_log(chosen, in_log, kept["observational"][0], request.columns)
             log_fold = np.where(twin < 0, -1, log.folds(MEMBER_FOLDS)[twin])
-        supplied = [
-            read_supplied(chosen.reader, name, request, chosen.rows) for name in request.columns.supplied
-        ]
+        supplied = [read_supplied(chosen.reader, name, request, chosen.rows) for name in request.columns.supplied]
         experiment = Experiment(
             **common("experimental"),
             probability=chosen.probability,
@@ -67,9 +63,7 @@ def prepare(request: AuditRequest, readers: dict[str, TableReader]) -> Prepared:
     return Prepared(request, selections, features, log, experiment, findings + strays)
 
 
-def read_supplied(
-    reader: TableReader, name: str, request: AuditRequest, rows: Integers | None = None
-) -> Floats:
+def read_supplied(reader: TableReader, name: str, request: AuditRequest, rows: Integers | None = None) -> Floats:
     scores = read_numbers(reader, name, rows)
     return request.direction * scores if name in request.columns.effect_scores else scores
 
@@ -93,9 +87,7 @@ def _select_sources(
         findings += chosen.findings
         arms = dict(zip(("control", "treated"), chosen.labels, strict=True))
         unnamed = {role: label for role, label in arms.items() if getattr(request.columns, role) is None}
-        request = request.model_copy(
-            update={name: source, "columns": request.columns.model_copy(update=unnamed)}
-        )
+        request = request.model_copy(update={name: source, "columns": request.columns.model_copy(update=unnamed)})
     return request, selections, findings
 
 
@@ -110,9 +102,7 @@ def _encode(
         for source, chosen in selections.items():
             present = name in columns.features or chosen.has_column(name)
             parts.append(
-                chosen.reader.column(name).take(rows[source])
-                if present
-                else pa.nulls(len(rows[source]), "f8")
+                chosen.reader.column(name).take(rows[source]) if present else pa.nulls(len(rows[source]), "f8")
             )
         feature = learn_feature(name, parts)
         codes, strays = zip(*map(feature.encode, parts), strict=True)

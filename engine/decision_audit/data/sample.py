@@ -30,9 +30,7 @@ class Rows:
 
     def take(self, rows: Mask | Integers | slice) -> Self:
         parts = {field.name: getattr(self, field.name) for field in fields(self)}
-        return replace(
-            self, **{name: part[rows] for name, part in parts.items() if isinstance(part, np.ndarray)}
-        )
+        return replace(self, **{name: part[rows] for name, part in parts.items() if isinstance(part, np.ndarray)})
 
     def folds(self, count: int) -> Integers:
         """Folds keep clusters whole and arms balanced."""

@@ -71,9 +71,7 @@ def select(reader: TableReader, source: LogSource, request: AuditRequest) -> Sel
         keep &= randomized
         probability = probability[keep]
     if not keep.all():
-        rows, treated, outcome, weight, period = (
-            part[keep] for part in (rows, treated, outcome, weight, period)
-        )
+        rows, treated, outcome, weight, period = (part[keep] for part in (rows, treated, outcome, weight, period))
 
     if request.outcome_cap is not None:
         outcome = np.minimum(outcome, request.outcome_cap)
@@ -96,9 +94,7 @@ def _dropped_rows(arm: Integers, keep: Mask, title: str) -> Finding:
         code="uneven_missing_outcomes" if uneven else "rows_dropped",
         severity="warning" if uneven else "info",
         message=f"Incomplete rows were left out of {title}: {dropped[TREATED]:,} treated, {dropped[CONTROL]:,} "
-        f"control and {dropped[NO_ARM]:,} with no arm."
-        + uneven
-        * " One arm lost more, which biases the effect.",
+        f"control and {dropped[NO_ARM]:,} with no arm." + uneven * " One arm lost more, which biases the effect.",
     )
 
 
@@ -106,9 +102,7 @@ def _read_weights(reader: TableReader, name: str | None, rows: Integers) -> Floa
     if not (name and has_column(name, reader.names)):
         return np.broadcast_to(1.0, len(rows))
     weight = read_numbers(reader, name, rows)
-    require(
-        weight >= 0, rows, "out_of_range", f"The weight `{name}` is negative in {{rows}} of {reader.title}."
-    )
+    require(weight >= 0, rows, "out_of_range", f"The weight `{name}` is negative in {{rows}} of {reader.title}.")
     return weight
 
 
@@ -131,9 +125,7 @@ def _set_aside(randomized: Mask, rows: Integers, source: ExperimentSource) -> Fi
     cause = f"`{declared}` is 0 or 1" if declared else "everyone in the period is in the same arm"
     if not source.set_aside_unrandomized:
         message = f"Nothing was left to chance in {{rows}} of the experiment: {cause}. "
-        require(
-            randomized, rows, "not_randomized_rows", message + "To skip them, set `set_aside_unrandomized`."
-        )
+        require(randomized, rows, "not_randomized_rows", message + "To skip them, set `set_aside_unrandomized`.")
     return Finding(
         code="rows_set_aside",
         severity="warning",
@@ -142,9 +134,7 @@ def _set_aside(randomized: Mask, rows: Integers, source: ExperimentSource) -> Fi
     )
 
 
-def _read_clusters(
-    reader: TableReader, cluster: str | None, person: str | None, rows: Integers
-) -> Integers | None:
+def _read_clusters(reader: TableReader, cluster: str | None, person: str | None, rows: Integers) -> Integers | None:
     declared = _optional_column(reader, cluster, rows)
     keys = _optional_column(reader, person, rows) if declared is None else declared
     if keys is None or len(keys) < 2:
@@ -156,9 +146,7 @@ def _read_clusters(
         return None  # rising keys cannot repeat, which spares a hash table of every row
     encoded = keys.dictionary_encode()
     codes = encoded.indices.fill_null(-1).to_numpy().copy()
-    codes[codes < 0] = len(encoded.dictionary) + np.arange(
-        keys.null_count
-    )  # people without an id stand alone
+    codes[codes < 0] = len(encoded.dictionary) + np.arange(keys.null_count)  # people without an id stand alone
     return codes if codes.max() + 1 < len(codes) else None
 
 
@@ -166,13 +154,8 @@ def check_usable(treated: Mask, outcome: Floats, cluster: Integers | None, name:
     check_enough_rows(len(treated), title)
     for arm, rows in (("treated", treated), ("control", ~treated)):
         if (count := rows.sum()) < FEWEST_AN_ARM:
-            raise InputError(
-                "too_few_rows", f"There are {count} {arm} rows in {title}; {FEWEST_AN_ARM} are needed."
-            )
-        if (
-            cluster is not None
-            and (count := np.count_nonzero(np.bincount(cluster[rows]))) < FEWEST_CLUSTERS_AN_ARM
-        ):
+            raise InputError("too_few_rows", f"There are {count} {arm} rows in {title}; {FEWEST_AN_ARM} are needed.")
+        if cluster is not None and (count := np.count_nonzero(np.bincount(cluster[rows]))) < FEWEST_CLUSTERS_AN_ARM:
             raise InputError(
                 "too_few_clusters",
                 f"The {arm} rows of {title} come from {count} clusters; {FEWEST_CLUSTERS_AN_ARM} are needed.",

@@ -79,9 +79,7 @@ def name_rows(rows: Integers, most: int = 5) -> str:
     return f"row{'s' if len(rows) > 1 else ''} {shown}{more}"
 
 
-def read_numbers(
-    reader: TableReader, name: str, rows: Integers | None = None, *, gaps: bool = False
-) -> Floats:
+def read_numbers(reader: TableReader, name: str, rows: Integers | None = None, *, gaps: bool = False) -> Floats:
     """A column that must hold numbers in the given rows. With `gaps`, missing ones are NaN."""
     values = reader.column(name) if rows is None else reader.column(name).take(rows)
     numbers, stray = as_numbers(values)

@@ -17,9 +17,7 @@ class Contest:
 
     def __init__(self, sample: Sample, scores: Floats, rule: Rule, contenders: dict[str, Contender]) -> None:
         self.sample, self.rule, self.contenders = sample, rule, contenders
-        self.basis: Literal["experiment", "model"] = (
-            "experiment" if isinstance(sample, Experiment) else "model"
-        )
+        self.basis: Literal["experiment", "model"] = "experiment" if isinstance(sample, Experiment) else "model"
         self.effects = Evaluator(scores, sample.weight, sample.unit)
         self.gains = Evaluator(sample.value * scores - sample.cost, sample.weight, sample.unit)
         self.affordable = rule.affordable_share(sample)

@@ -92,9 +92,7 @@ class Evaluator:
         return Estimate(estimate.value, estimate.influence, refit_variance)
 
 
-def doubly_robust_scores(
-    treated: Floats, outcome: Floats, chance: Floats, expected: Floats, effect: Floats
-) -> Floats:
+def doubly_robust_scores(treated: Floats, outcome: Floats, chance: Floats, expected: Floats, effect: Floats) -> Floats:
     """Unbiased for each row's effect whenever `chance` is right, however wrong the two models are."""
     contrast = treated - chance
     return effect + contrast * (outcome - expected - contrast * effect) / (chance * (1 - chance))

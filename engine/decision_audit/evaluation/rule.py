@@ -24,9 +24,7 @@ class Rule:
         if isinstance(policy, TopFraction):
             return cls(must_pay=False, max_share=policy.fraction)
         if isinstance(policy, Profit):
-            spend = (
-                policy.budget / request.population_size if policy.budget and request.population_size else None
-            )
+            spend = policy.budget / request.population_size if policy.budget and request.population_size else None
             return cls(must_pay=True, max_share=policy.max_fraction, max_spend=spend)
         return cls(must_pay=True)
 
@@ -42,9 +40,7 @@ class Rule:
         treat: Floats = worthwhile.astype(float)
         for limit, each in ((self.max_share, 1.0), (self.max_spend, people.cost)):
             if limit:
-                treat = np.minimum(
-                    treat, stand(priority, each * people.weight / people.weight.sum()).within(limit)
-                )
+                treat = np.minimum(treat, stand(priority, each * people.weight / people.weight.sum()).within(limit))
         return treat
 
     def affordable_share(self, people: Sample) -> float:

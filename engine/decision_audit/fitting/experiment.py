@@ -42,9 +42,7 @@ class ExperimentFit:
         if log:
             self.om_scores = log.om.predict(sample.x, sample.log_fold)
             from_log = [self.om_scores, log.outcome.predict(sample.context, sample.log_fold)]
-        self.task = Task.for_effect(
-            sample, expected_outcome(sample, learner.basis, from_log), sample.probability
-        )
+        self.task = Task.for_effect(sample, expected_outcome(sample, learner.basis, from_log), sample.probability)
 
     def fit(self, rows: Mask) -> Fits:
         task, basis = self.task.take(rows), self.learner.basis
@@ -79,15 +77,11 @@ class ExperimentFit:
         *by_fold, whole = parallel_map(lambda left_out: self.fit(self.fold != left_out), range(FOLDS + 1))
         contenders = {}
         if self.log:
-            contenders["combined"] = self.contender(
-                [self._combined_predictor(fits.belief) for fits in by_fold]
-            )
+            contenders["combined"] = self.contender([self._combined_predictor(fits.belief) for fits in by_fold])
             contenders["om"] = Contender(self.sample, self.om_scores)
         contenders["em"] = self.contender([self.predictor(fits.models["em"]) for fits in by_fold])
         return whole, contenders
 
     def scores(self, effect: Floats) -> Floats:
         sample = self.sample
-        return doubly_robust_scores(
-            sample.treated, sample.outcome, sample.probability, self.task.level, effect
-        )
+        return doubly_robust_scores(sample.treated, sample.outcome, sample.probability, self.task.level, effect)

@@ -12,9 +12,7 @@ from decision_audit.models.task import Task
 
 def expected_outcome(sample: Experiment, basis: Basis, from_log: list[Floats]) -> Floats:
     """A line on the log's predictions in each arm, then a cross-fitted model of what that leaves."""
-    known = np.column_stack(
-        [np.ones(len(sample)), *((part - part.mean()) / (part.std() or 1) for part in from_log)]
-    )
+    known = np.column_stack([np.ones(len(sample)), *((part - part.mean()) / (part.std() or 1) for part in from_log)])
 
     def design(treated: Floats) -> Floats:
         return np.hstack([known, known * treated[:, None]])
@@ -30,10 +28,7 @@ def scores_without_features(sample: Experiment) -> Floats:
 
     def arm_mean(in_arm: Floats) -> Floats:
         weight = sample.weight * in_arm
-        totals, sizes = (
-            np.bincount(sample.period, weight * sample.outcome),
-            np.bincount(sample.period, weight),
-        )
+        totals, sizes = (np.bincount(sample.period, weight * sample.outcome), np.bincount(sample.period, weight))
         overall = np.full(len(sizes), totals.sum() / sizes.sum())
         return np.divide(totals, sizes, out=overall, where=sizes > 0)[sample.period]
 

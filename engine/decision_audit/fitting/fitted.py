@@ -52,9 +52,7 @@ def fit_all(data: Prepared, sample: Experiment | None, stages: Stages) -> Fitted
     if not sample:
         assert log
         with stages("evaluating", len(log.sample)):
-            return Fitted(
-                learner.basis, Contest(log.sample, log.scores, rule, {"om": log.contender}), models, log
-            )
+            return Fitted(learner.basis, Contest(log.sample, log.scores, rule, {"om": log.contender}), models, log)
 
     experiment, belief, contenders = None, None, dict[str, Contender]()
     if request.columns.features:
@@ -65,9 +63,7 @@ def fit_all(data: Prepared, sample: Experiment | None, stages: Stages) -> Fitted
 
     with stages("evaluating", len(sample)):
         trusted = next(iter(contenders.values()), None)
-        scores = (
-            experiment.scores(trusted.scores) if experiment and trusted else scores_without_features(sample)
-        )
+        scores = experiment.scores(trusted.scores) if experiment and trusted else scores_without_features(sample)
         calibrations = {}
         for name, column in zip(request.columns.supplied, sample.supplied.T, strict=True):
             contenders[name] = Contender(sample, column, is_effect=name in request.columns.effect_scores)

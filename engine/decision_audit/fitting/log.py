@@ -47,9 +47,7 @@ class LogFit:
     def scores(self) -> Floats:
         """Unbiased for the effect only if nothing hidden confounds the log."""
         sample = self.sample
-        return doubly_robust_scores(
-            sample.treated, sample.outcome, self.propensity, self.outcome.held_out, self.effect
-        )
+        return doubly_robust_scores(sample.treated, sample.outcome, self.propensity, self.outcome.held_out, self.effect)
 
     @cached_property
     def contender(self) -> Contender:
@@ -74,9 +72,7 @@ class LogFit:
 
 def fit_log(sample: Sample, learner: Learner) -> LogFit:
     treatment, outcome = parallel_map(
-        lambda response: boost(
-            Task.for_regression(sample, response), learner.basis.features, pace=NUISANCE_PACE
-        ),
+        lambda response: boost(Task.for_regression(sample, response), learner.basis.features, pace=NUISANCE_PACE),
         [sample.treated, sample.outcome],
     )
     propensity = treatment.held_out.clip(*propensity_limits(sample))

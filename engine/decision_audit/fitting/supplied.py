@@ -21,27 +21,19 @@ class Calibration(BaseModel):
     def predict(self, scores: Floats) -> Floats:
         edges, effects = np.array(self.edges), np.array(self.effects)
         # A slope far too small to matter keeps the score's own order within a band.
-        tilt = (
-            np.arctan((scores - np.median(edges)) / (np.ptp(edges) or 1))
-            * 1e-7
-            * (np.abs(effects).max() or 1e-9)
-        )
+        tilt = np.arctan((scores - np.median(edges)) / (np.ptp(edges) or 1)) * 1e-7 * (np.abs(effects).max() or 1e-9)
         return effects[np.searchsorted(edges, scores)] + tilt
 
 
 def calibrate(scores: Floats, effects: Floats, weight: Floats) -> Calibration:
-    edges = np.unique(
-        np.quantile(scores[:: len(scores) // 100_000 + 1], np.arange(1, BANDS) / BANDS, method="lower")
-    )
+    edges = np.unique(np.quantile(scores[:: len(scores) // 100_000 + 1], np.arange(1, BANDS) / BANDS, method="lower"))
     band = np.searchsorted(edges, scores)
     size = np.bincount(band, weight, len(edges) + 1).clip(1e-12)
     means = np.bincount(band, weight * effects, len(edges) + 1) / size
     return Calibration(edges=edges.tolist(), effects=isotonic_regression(means, weights=size).x.tolist())
 
 
-def calibrated_contender(
-    sample: Experiment, scores: Floats, effects: Floats
-) -> tuple[Contender, Calibration]:
+def calibrated_contender(sample: Experiment, scores: Floats, effects: Floats) -> tuple[Contender, Calibration]:
     fold, held_out, refits = sample.folds(FOLDS), np.empty(len(sample)), []
     for left_out in range(FOLDS):
         rest = fold != left_out

@@ -12,25 +12,7 @@ from decision_audit.intake.date_spellings import is_date
 from decision_audit.intake.number_spellings import is_number
 
 MISSING_WORDS = frozenset(
-    {
-        "na",
-        "n/a",
-        "n.a.",
-        "<na>",
-        "nan",
-        "-nan",
-        "nat",
-        "null",
-        "(null)",
-        "none",
-        r"\n",
-        "-",
-        "--",
-        "–",
-        "—",
-        ".",
-        "?",
-    }
+    {"na", "n/a", "n.a.", "<na>", "nan", "-nan", "nat", "null", "(null)", "none", r"\n", "-", "--", "–", "—", ".", "?"}
     | {"#n/a", "#nv", "#div/0!", "#value!", "#num!", "#ref!", "#null!", "#name?"}
 )
 # Spreadsheets translate these.

@@ -18,9 +18,7 @@ AS_TYPED = Conversion(pa.string(), as_typed)
 _AS_EMPTY = Conversion(pa.float64(), lambda cells: pa.nulls(len(cells), pa.float64()))
 
 
-def choose_conversions(
-    surveys: list[Survey], delimiter: str, options: ReadOptions
-) -> list[Conversion | None]:
+def choose_conversions(surveys: list[Survey], delimiter: str, options: ReadOptions) -> list[Conversion | None]:
     """None for a column of numbers whose decimal mark nothing settles."""
     typed = [survey for survey in surveys if not survey.is_text]
     marks = [possible_marks(survey.shapes) for survey in typed]
@@ -59,9 +57,7 @@ class _Conventions:
         if self.options.decimal:
             marks &= {self.options.decimal}
             if not marks:
-                return _text(
-                    f"Its numbers do not have the decimal {self.options.decimal} that `decimal` names."
-                )
+                return _text(f"Its numbers do not have the decimal {self.options.decimal} that `decimal` names.")
         if len(marks) > 1:
             marks = self._likely_marks(survey.shapes)
         return survey.skipping_missing(number_conversion(survey.shapes, *marks)) if len(marks) == 1 else None
@@ -83,16 +79,12 @@ class _Conventions:
             return survey.skipping_missing(date_conversion(survey.shapes, "dmy"))
         orders = _possible_orders(survey) & ({self.options.date_order} if self.options.date_order else ORDERS)
         if not orders:
-            return _text(
-                "Its dates do not all follow one order of day and month, or not that of `date_order`."
-            )
+            return _text("Its dates do not all follow one order of day and month, or not that of `date_order`.")
         if len(orders) > 1:
             orders = self.orders
         if len(orders) != 1:
             # As text, such a date is neither misread nor in the way of the other columns.
-            return _text(
-                "Its dates could have the day or the month first. Set `date_order` to `dmy` or `mdy`."
-            )
+            return _text("Its dates could have the day or the month first. Set `date_order` to `dmy` or `mdy`.")
         return survey.skipping_missing(date_conversion(survey.shapes, *orders))
 
 

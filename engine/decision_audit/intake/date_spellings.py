@@ -19,10 +19,7 @@ _MONTH_NUMBERS = {"sept": 9} | {
     for spelling in (name, name[:3], str(number), f"{number:02}")
 }
 _DAY, _MONTH, _YEAR = r"(?P<day>\d\d?)", r"(?P<month>\d\d?)", r"(?P<year>\d{4})"
-_NAME, _ANY_YEAR = (
-    rf"(?P<month>(?:{'|'.join(name[:3] for name in _MONTHS)})[a-z]*)\.?",
-    r"(?P<year>\d{4}|\d\d)",
-)
+_NAME, _ANY_YEAR = (rf"(?P<month>(?:{'|'.join(name[:3] for name in _MONTHS)})[a-z]*)\.?", r"(?P<year>\d{4}|\d\d)")
 _WEEKDAY, _ORDINAL = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?", r"(?:st|nd|rd|th|\.)?"
 _TIME = (
     r"(?:(?:t|,? +|:)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,6})\d*)?)?"
@@ -86,20 +83,14 @@ def _as_iso(matches: pa.StructArray) -> pa.Array:
     year = part["year"].cast(pa.int64())
     # As spreadsheets read a year of two digits.
     century = pc.if_else(pc.less(year, 30), 2000, pc.if_else(pc.less(year, 100), 1900, 0))
-    month = pa.array(_MONTH_NUMBERS.values()).take(
-        pc.index_in(part["month"], pa.array(_MONTH_NUMBERS.keys()))
-    )
+    month = pa.array(_MONTH_NUMBERS.values()).take(pc.index_in(part["month"], pa.array(_MONTH_NUMBERS.keys())))
     hour = _padded(part["hour"]).cast(pa.int64())
     hour = pc.if_else(pc.and_(pc.not_equal(part["half"], ""), pc.equal(hour, 12)), 0, hour)
     hour = pc.add(hour, pc.if_else(pc.equal(part["half"], "pm"), 12, 0))
-    date = pc.binary_join_element_wise(
-        _padded(pc.add(year, century), 4), _padded(month), _padded(part["day"]), "-"
-    )
+    date = pc.binary_join_element_wise(_padded(pc.add(year, century), 4), _padded(month), _padded(part["day"]), "-")
     time = pc.binary_join_element_wise(_padded(hour), _padded(part["minute"]), _padded(part["second"]), ":")
     offset = pc.if_else(pc.equal(part["offset"], ""), "Z", part["offset"])
-    return pc.binary_join_element_wise(
-        date, "T", time, ".", pc.ascii_rpad(part["fraction"], 1, "0"), offset, ""
-    )
+    return pc.binary_join_element_wise(date, "T", time, ".", pc.ascii_rpad(part["fraction"], 1, "0"), offset, "")
 
 
 def _padded(digits: pa.Array, width: int = 2) -> pa.Array:

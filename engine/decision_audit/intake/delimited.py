@@ -46,12 +46,8 @@ def convert_text(file: TextFile, target: Path, scratch: Path, options: ReadOptio
     return table.write(batches, surveys, target)
 
 
-def convert_rows(
-    rows: Rows, target: Path, scratch: Path, options: ReadOptions, limits: IntakeLimits
-) -> TableProfile:
-    return _Table(rows, find_layout(rows(), options, limits), ",", options, limits).convert_carefully(
-        target, scratch
-    )
+def convert_rows(rows: Rows, target: Path, scratch: Path, options: ReadOptions, limits: IntakeLimits) -> TableProfile:
+    return _Table(rows, find_layout(rows(), options, limits), ",", options, limits).convert_carefully(target, scratch)
 
 
 @dataclass(frozen=True)
@@ -99,9 +95,7 @@ class _Table:
             for survey, cells in zip(surveys, columns, strict=True):
                 survey.add(cells)
             if vet:
-                self._vet(
-                    columns, [cells for cells, survey in zip(columns, surveys, strict=True) if survey.is_text]
-                )
+                self._vet(columns, [cells for cells, survey in zip(columns, surveys, strict=True) if survey.is_text])
             return [cells[-1].as_py() or "" for cells in columns]
 
         *_, last = map_ahead(add, filter(len, batches()))

@@ -26,9 +26,7 @@ class Layout:
 
 def find_layout(rows: Iterable[Row], options: ReadOptions, limits: IntakeLimits) -> Layout:
     sample = []
-    for row in islice(
-        (r for r in rows if r.line >= (options.header_row or 1) and any(r.cells)), _SAMPLE_ROWS
-    ):
+    for row in islice((r for r in rows if r.line >= (options.header_row or 1) and any(r.cells)), _SAMPLE_ROWS):
         check_width(len(row.cells), limits)
         sample.append(row)
     if len(sample) < 2:
@@ -55,9 +53,7 @@ class _Body:
         rows = [row.cells for row in sample[len(sample) // 2 :][:12]]
         width = Counter(map(len, rows)).most_common(1)[0][0]
         columns = list(zip(*(cells for cells in rows if len(cells) == width), strict=True))
-        valued = [
-            at for at, cells in enumerate(columns) if sum(map(is_value, cells)) > sum(map(is_label, cells))
-        ]
+        valued = [at for at, cells in enumerate(columns) if sum(map(is_value, cells)) > sum(map(is_label, cells))]
         return cls(width, sum(map(any, columns)), valued)
 
 

@@ -23,9 +23,7 @@ def check_expansion(packed: int, unpacked: int, limits: IntakeLimits) -> None:
 
 def check_width(columns: int, limits: IntakeLimits) -> None:
     if columns > limits.max_columns:
-        raise InputError(
-            "too_many_columns", f"The table has {columns:,} columns; the limit is {limits.max_columns:,}."
-        )
+        raise InputError("too_many_columns", f"The table has {columns:,} columns; the limit is {limits.max_columns:,}.")
 
 
 def check_line(size: int, line: int, limits: IntakeLimits) -> None:

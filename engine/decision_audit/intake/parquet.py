@@ -41,9 +41,7 @@ def convert_parts(parts: Parts, target: Path, options: ReadOptions, limits: Inta
                 names = distinct_names(file.schema_arrow.names)
                 for batch in _batches(file, _batch_rows(file)):
                     check_size(size := size + batch.get_total_buffer_size(), limits)
-                    cells = {
-                        name: pa.repeat(values[index], len(batch)) for name, values in partitions.items()
-                    }
+                    cells = {name: pa.repeat(values[index], len(batch)) for name, values in partitions.items()}
                     cells |= zip(names, batch.columns, strict=True)
                     yield pa.record_batch({name: cells[name] for name in found})
 
@@ -87,8 +85,7 @@ def _column_types(parts: Parts, limits: IntakeLimits) -> dict[str, set[pa.DataTy
         names = distinct_names(schema.names)
         if found and (odd := set(names) ^ set(found)):
             raise InputError(
-                "parts_differ",
-                f"The parts `{next(iter(parts))}` and `{part}` differ in {listing(sorted(odd))}.",
+                "parts_differ", f"The parts `{next(iter(parts))}` and `{part}` differ in {listing(sorted(odd))}."
             )
         for name, kind in zip(names, schema.types, strict=True):
             found[name].add(kind)

@@ -49,7 +49,4 @@ def list_parts(folder: Path, vet: Callable[[Path], object] = lambda entry: None)
 def partition_values(name: str) -> dict[str, str | None]:
     """The columns that a name such as `arm=email/part-0.parquet` stands for."""
     pairs = (step.split("=", 1) for step in name.split("/")[:-1] if "=" in step)
-    return {
-        unquote(key): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
-        for key, value in pairs
-    }
+    return {unquote(key): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for key, value in pairs}

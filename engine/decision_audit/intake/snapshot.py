@@ -15,10 +15,7 @@ from decision_audit.schema.profile import TableProfile
 
 
 def write_snapshot(
-    source: Path | Parts,
-    target: Path,
-    options: ReadOptions = DEFAULT_OPTIONS,
-    limits: IntakeLimits = DEFAULT_LIMITS,
+    source: Path | Parts, target: Path, options: ReadOptions = DEFAULT_OPTIONS, limits: IntakeLimits = DEFAULT_LIMITS
 ) -> TableProfile:
     """`target` appears whole or not at all. Working files are kept beside it meanwhile."""
     with TemporaryDirectory(dir=target.parent) as folder:

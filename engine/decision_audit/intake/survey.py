@@ -31,9 +31,7 @@ class Survey:
         absent = {shape for shape in shapes if shape.replace("9", "0").lower() in MISSING_WORDS}
         missing = {shape.replace("9", "0") for shape in absent}
         shapes -= absent
-        word = next(
-            (s for s in distinct if s not in absent and s not in self.shapes and not is_value(s)), None
-        )
+        word = next((s for s in distinct if s not in absent and s not in self.shapes and not is_value(s)), None)
         if word is not None:
             self.is_text = True
             first = shaped.drop_null()[:20].to_pylist()
@@ -54,9 +52,7 @@ class Survey:
         return not (self.is_text or self.shapes or self.missing_words)
 
     def skipping_missing(self, conversion: Conversion) -> Conversion:
-        return Conversion(
-            conversion.type, lambda cells: conversion.apply(_without(self.missing_words, cells))
-        )
+        return Conversion(conversion.type, lambda cells: conversion.apply(_without(self.missing_words, cells)))
 
 
 ORDERS: frozenset[Order] = frozenset({"dmy", "mdy"})

@@ -82,9 +82,7 @@ def _encoding(path: Path) -> str:
     if not sample:
         return "utf_8"
     known = ["utf_16", "utf_16_le"] if len(sample) == 2 else ["utf_8", "cp1252"]
-    matches = charset_normalizer.from_bytes(
-        sample, cp_isolation=known, threshold=1e9, preemptive_behaviour=False
-    )
+    matches = charset_normalizer.from_bytes(sample, cp_isolation=known, threshold=1e9, preemptive_behaviour=False)
     # By our order: the library's own ranking reads some valid UTF-8 as Windows-1252.
     return min((match.encoding for match in matches), key=known.index, default="utf_8")
 

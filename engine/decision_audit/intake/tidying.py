@@ -74,9 +74,7 @@ def _checked(row: Row, layout: Layout) -> list[str]:
     # A delimiter at the end of every row, or of the header alone, shifts nothing.
     if len(cells) == len(layout.sample[0].cells) and not any(cells[len(header) :] + header[len(cells) :]):
         return (cells + [""] * len(header))[: len(header)]
-    cause = (
-        "A cell that holds the delimiter needs quotes" if len(cells) > len(header) else "It may be cut off"
-    )
+    cause = "A cell that holds the delimiter needs quotes" if len(cells) > len(header) else "It may be cut off"
     raise InputError(
         "ragged_row",
         f"Line {row.line:,}, which starts with `{cells[0][:40]}`, has {len(cells):,} cells, but the header "

@@ -82,9 +82,7 @@ def _only_member(archive: zipfile.ZipFile) -> str:
     return names[0]
 
 
-def _copy(
-    stream: IO[bytes] | BufferedIOBase, target: Path, packed: Callable[[], int], limits: IntakeLimits
-) -> None:
+def _copy(stream: IO[bytes] | BufferedIOBase, target: Path, packed: Callable[[], int], limits: IntakeLimits) -> None:
     with stream, target.open("wb") as file:
         while block := stream.read(_BLOCK):
             file.write(block)

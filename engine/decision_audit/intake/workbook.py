@@ -44,9 +44,7 @@ def _check_extent(path: Path, limits: IntakeLimits) -> None:
                         letters, numbers = map(set, zip(*cells, strict=True))
                         columns = max(columns, *map(_column_number, letters))
                         rows = max(rows, *(int(number[:18]) for number in numbers))
-            _check_memory(
-                rows * columns * _BYTES_PER_CELL, limits, f"spans {rows:,} rows by {columns:,} columns,"
-            )
+            _check_memory(rows * columns * _BYTES_PER_CELL, limits, f"spans {rows:,} rows by {columns:,} columns,")
 
 
 def _check_memory(size: int, limits: IntakeLimits, how: str) -> None:
@@ -83,9 +81,7 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
         raise InputError("empty_file", "No sheet of the workbook has rows below a header.")
     if len(found) > 1:
         known = listing(sheet.name for sheet in sheets)
-        raise InputError(
-            "ambiguous_sheet", f"The workbook has several tables. Set `sheet` to one of {known}."
-        )
+        raise InputError("ambiguous_sheet", f"The workbook has several tables. Set `sheet` to one of {known}.")
     return found[0]
 
 

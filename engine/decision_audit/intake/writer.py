@@ -60,9 +60,7 @@ def write_table(
             columns = [replace(c, conversion=kept) if c.name in misfit.args else c for c in columns]
 
 
-def map_ahead(
-    function: Callable[[pa.RecordBatch], Answer], batches: Iterable[pa.RecordBatch]
-) -> Iterator[Answer]:
+def map_ahead(function: Callable[[pa.RecordBatch], Answer], batches: Iterable[pa.RecordBatch]) -> Iterator[Answer]:
     """Like `map`, with other threads working a few batches ahead of the caller."""
     helpers = min(thread_count(), 8) - 1
     if not helpers:
@@ -90,9 +88,7 @@ def _write(batches: Iterable[pa.RecordBatch], columns: list[Column], target: Pat
     if not rows or not columns:
         raise InputError("empty_file", "The table has no rows.")
     profiles = [
-        ColumnProfile(
-            name=c.name, type=_PROFILE_TYPES[c.conversion.type], missing=count, note=c.conversion.note
-        )
+        ColumnProfile(name=c.name, type=_PROFILE_TYPES[c.conversion.type], missing=count, note=c.conversion.note)
         for c, count in zip(columns, missing, strict=True)
     ]
     return TableProfile(rows=rows, columns=profiles)
@@ -105,9 +101,7 @@ def _convert(batch: pa.RecordBatch, columns: list[Column], schema: pa.Schema) ->
             converted.append(column.conversion.apply(batch.column(column.position)))
         except pa.ArrowInvalid:
             if column.conversion.type == pa.string():
-                raise InputError(
-                    "unreadable_file", f"Column `{column.name}` cannot be read as text."
-                ) from None
+                raise InputError("unreadable_file", f"Column `{column.name}` cannot be read as text.") from None
             misfits.append(column.name)
     if misfits:
         raise _MisfitError(*misfits)

@@ -26,15 +26,12 @@ class Arm:
     ) -> None:
         self.absent = 1 - chance
         self.group = _groups(inside, expected, picked)
-        weight = (weight * self.absent / chance).clip(
-            1e-100
-        )  # so that the arm stands for those missing from it
+        weight = (weight * self.absent / chance).clip(1e-100)  # so that the arm stands for those missing from it
         present = np.flatnonzero(inside)
         members = [present[self.group[present] == group] for group in range(self.group.max() + 1)]
         # Residuals are tighter for a continuous outcome, the outcomes themselves for a yes or no. Both are valid.
         self.curves = [
-            [_lorenz(values[rows], weight[rows]) for rows in members]
-            for values in (outcome, outcome - expected)
+            [_lorenz(values[rows], weight[rows]) for rows in members] for values in (outcome, outcome - expected)
         ]
 
     def reach(self, gammas: Floats) -> Floats:

@@ -52,9 +52,7 @@ def _propensity_skew(patterns: Patterns) -> HeuristicTest:
     above, below = patterns.share_above(0.5), patterns.share_below(0.5)
     split = min(patterns.share_above(0.5 + SPLIT_MARGIN), patterns.share_below(0.5 - SPLIT_MARGIN))
     low, high = np.quantile(patterns.propensity, [0.01, 0.99], weights=patterns.share, method="inverted_cdf")
-    outcome: Outcome = (
-        "pass" if max(above, below) >= CONSISTENT else "fail" if split >= SPLIT_SHARE else "caution"
-    )
+    outcome: Outcome = "pass" if max(above, below) >= CONSISTENT else "fail" if split >= SPLIT_SHARE else "caution"
     usual = "likely" if above > below else "unlikely"
     reasons = {
         "pass": f"Treatment was {usual} for {percent(max(above, below))} of people.",
@@ -63,12 +61,7 @@ def _propensity_skew(patterns: Patterns) -> HeuristicTest:
         "fail": f"The chance of treatment runs from {percent(low)} to {percent(high)}, with many people at each "
         "end, so hidden bias would bend the ranking in opposite ways for them.",
     }
-    figures = {
-        "share_above_half": above,
-        "share_on_each_side": split,
-        "propensity_p1": low,
-        "propensity_p99": high,
-    }
+    figures = {"share_above_half": above, "share_on_each_side": split, "propensity_p1": low, "propensity_p99": high}
     return HeuristicTest(name="propensity_skew", outcome=outcome, figures=figures, reason=reasons[outcome])
 
 
@@ -80,8 +73,7 @@ def _bias_signs(patterns: Patterns) -> HeuristicTest:
         name="bias_signs",
         outcome="pass" if effect and baseline else "caution",
         figures={"with_effect": patterns.with_effect, "with_baseline": patterns.with_baseline},
-        reason=reason
-        + ("." if effect and baseline else ", so the direction of hidden bias cannot be guessed."),
+        reason=reason + ("." if effect and baseline else ", so the direction of hidden bias cannot be guessed."),
     )
 
 
@@ -89,9 +81,7 @@ def _ranking_condition(patterns: Patterns) -> HeuristicTest:
     """Theorem 2, Eq. 30, person by person."""
     effect, baseline, holds = patterns.with_effect or 0, patterns.with_baseline or 0, None
     outcome: Outcome = "caution"
-    reason = (
-        "Without the direction of hidden bias, it cannot be said whether that bias keeps people in order."
-    )
+    reason = "Without the direction of hidden bias, it cannot be said whether that bias keeps people in order."
     if sign := _sign(effect) * _sign(baseline):
         holds = patterns.share_above(0.5) if sign > 0 else patterns.share_below(0.5)
         reason = f"Hidden bias that acts like the recorded features would keep {percent(holds)} of people in order."
@@ -103,9 +93,7 @@ def _ranking_condition(patterns: Patterns) -> HeuristicTest:
                 f"Hidden bias that acts like the recorded features would work against the true order for "
                 f"{percent(1 - holds)} of people{'' if outcome == 'fail' else ', though the signs of that are weak'}."
             )
-    return HeuristicTest(
-        name="ranking_condition", outcome=outcome, figures={"share_holding": holds}, reason=reason
-    )
+    return HeuristicTest(name="ranking_condition", outcome=outcome, figures={"share_holding": holds}, reason=reason)
 
 
 def _strength(link: Link | Violation) -> float:
@@ -126,20 +114,13 @@ def _consistent_moderation(patterns: Patterns, violations: list[Violation]) -> H
     failed = len(notable) >= MANY_VIOLATIONS or any(violation.strong for violation in violations)
     outcome: Outcome = "fail" if failed else "caution"
     if not _sign(patterns.with_effect):
-        reason = (
-            "Estimated effects do not follow the chance of treatment, so there is no pattern to contradict."
-        )
+        reason = "Estimated effects do not follow the chance of treatment, so there is no pattern to contradict."
     elif violations:
         names = listing((violation.feature for violation in (notable if failed else violations)), 3)
         degree = "clearly" if failed else "mildly" if notable else "slightly"
-        reason = (
-            f"The link between the chance of treatment and the effect is {degree} reversed along {names}."
-        )
+        reason = f"The link between the chance of treatment and the effect is {degree} reversed along {names}."
     else:
-        outcome, reason = (
-            "pass",
-            "No feature reverses the link between the chance of treatment and the effect.",
-        )
+        outcome, reason = ("pass", "No feature reverses the link between the chance of treatment and the effect.")
     figures = {
         "features_linked": len({link.feature for link in patterns.links if _strength(link) >= FAINT}),
         "violations": len(violations),

@@ -9,9 +9,7 @@ from decision_audit.log_trust.stakes import Stakes
 from decision_audit.log_trust.sweeps import summary_if_it_pays
 from decision_audit.schema.log_trust import FeatureStrength, Sweep
 
-SHOWN = np.array(
-    [1, 1.05, 1.1, 1.15, 1.2, 1.3, 1.4, 1.5, 1.75, 2, 2.5, 3, 4, 5, 7.5, 10, 15, 20, 30, 50, 100]
-)
+SHOWN = np.array([1, 1.05, 1.1, 1.15, 1.2, 1.3, 1.4, 1.5, 1.75, 2, 2.5, 3, 4, 5, 7.5, 10, 15, 20, 30, 50, 100])
 SEARCHED = np.geomspace(1, SHOWN[-1], 400)
 ALWAYS_SHOWN = 3
 

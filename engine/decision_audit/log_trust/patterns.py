@@ -73,9 +73,7 @@ def find_patterns(log: LogFit, direction: int) -> Patterns:
 
 def _predicts_treatment(log: LogFit) -> bool:
     sample = log.sample
-    agreement = (log.propensity - sample.mean(log.propensity)) * (
-        sample.treated - sample.mean(sample.treated)
-    )
+    agreement = (log.propensity - sample.mean(log.propensity)) * (sample.treated - sample.mean(sample.treated))
     return Evaluator(agreement, sample.weight, sample.unit).everyone.z > REAL_Z
 
 

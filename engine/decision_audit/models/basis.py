@@ -29,9 +29,7 @@ class Basis:
     def association(self, x: Codes, values: Floats) -> Floats:
         """Per feature, how far the centred values line up with its shapes."""
         sums = (np.bincount(column, values, len(self.shares[0])) for column in x.T)
-        return np.array(
-            [np.sum((total @ table) ** 2) for total, table in zip(sums, self.tables, strict=False)]
-        )
+        return np.array([np.sum((total @ table) ** 2) for total, table in zip(sums, self.tables, strict=False)])
 
 
 def _shapes(feature: Feature, share: Floats) -> Floats:
@@ -43,10 +41,7 @@ def _shapes(feature: Feature, share: Floats) -> Floats:
         # Cosines of the rank that fade as 1/k are the main shapes of a random walk: mostly smooth, but
         # able to bend or step.
         known = share[:MISSING] / (share[:MISSING].sum() or 1)
-        rank, wave = (
-            np.cumsum(known) - known / 2,
-            np.arange(1, min(WAVES, int(np.count_nonzero(known)) - 1) + 1),
-        )
+        rank, wave = (np.cumsum(known) - known / 2, np.arange(1, min(WAVES, int(np.count_nonzero(known)) - 1) + 1))
         waves = np.cos(np.pi * rank[:, None] * wave) / wave
         shapes = np.vstack([waves, known @ waves])
         if share[MISSING]:

@@ -19,9 +19,7 @@ LEAST_GAIN = 1e-5
 
 
 class _Member:
-    def __init__(
-        self, data: TrainingSet, held_out: Integers, rest: Integers, settings: dict[str, Any]
-    ) -> None:
+    def __init__(self, data: TrainingSet, held_out: Integers, rest: Integers, settings: dict[str, Any]) -> None:
         self.rows, self.target, self.weight = held_out, data.target[held_out], data.weight[held_out]
         self.booster = lightgbm.Booster(settings, data.part(rest))
         self.booster.add_valid(data.part(held_out), "held out")
@@ -48,8 +46,7 @@ def boost(task: Task, features: list[Feature], *, pace: float = 0.15) -> CrossFi
         "min_sum_hessian_in_leaf": 20,
     }
     members = [
-        _Member(data, np.flatnonzero(fold == k), np.flatnonzero(fold != k), settings)
-        for k in range(MEMBER_FOLDS)
+        _Member(data, np.flatnonzero(fold == k), np.flatnonzero(fold != k), settings) for k in range(MEMBER_FOLDS)
     ]
     best_loss, best_rounds = float(data.weight @ data.target**2), 0
     best = [member.predictions for member in members]

@@ -29,9 +29,7 @@ def fit_combined(
     return Regression(task, basis, signals, spread, hints)
 
 
-def hints_from_log(
-    basis: Basis, x: Codes, effect: Floats, baseline: Floats, propensity: Floats
-) -> list[Hint]:
+def hints_from_log(basis: Basis, x: Codes, effect: Floats, baseline: Floats, propensity: Floats) -> list[Hint]:
     strengths = ((effect, OM_HINT), (baseline, SIDE_HINT), (propensity, SIDE_HINT))
     return [Hint(_as_curves(basis, x, values - values.mean()), strength) for values, strength in strengths]
 

@@ -45,9 +45,7 @@ def fit_econml(task: Task, features: list[Feature], settings: ForestSettings, se
     inputs = [
         [index, level]
         for index, feature in enumerate(features[: task.x.shape[1]])
-        for level in (
-            [*range(len(feature.shown))[:MOST_DUMMIES], MISSING] if feature.kind == "text" else [-1]
-        )
+        for level in ([*range(len(feature.shown))[:MOST_DUMMIES], MISSING] if feature.kind == "text" else [-1])
     ]
     forest = CausalForest(
         settings.trees,

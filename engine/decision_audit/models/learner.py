@@ -30,9 +30,7 @@ class Learner:
         """`trees` spares `auto` its boosting where the caller has boosted the same task."""
         if self.request.learner == "auto":
             return fit_auto(task, self.basis, trees or boost(task, self.basis.features)).model
-        return self._fit_forest(
-            sample, self.task(sample, task), self.request.forest.trees, 1, self.request.seed
-        )
+        return self._fit_forest(sample, self.task(sample, task), self.request.forest.trees, 1, self.request.seed)
 
     def cross_fit(self, sample: Sample, task: Task) -> CrossFit:
         if self.request.learner == "auto":
@@ -58,6 +56,4 @@ class Learner:
             "leaf_size": asked.leaf_size or default_leaf_size(sample),
             "sample_share": asked.sample_share * share_factor,
         }
-        return FORESTS[self.request.learner](
-            task, self.basis.features, asked.model_copy(update=settings), seed
-        )
+        return FORESTS[self.request.learner](task, self.basis.features, asked.model_copy(update=settings), seed)

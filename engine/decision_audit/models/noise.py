@@ -26,6 +26,4 @@ def precisions(task: Task, error: Floats) -> Floats:
 
 def design_effect(influence: Floats, unit: Integers) -> float:
     """How many times larger a variance is than if the rows of a cluster were independent."""
-    return max(
-        1.0, float(np.sum(np.bincount(unit, influence) ** 2) / max(float(influence @ influence), 1e-300))
-    )
+    return max(1.0, float(np.sum(np.bincount(unit, influence) ** 2) / max(float(influence @ influence), 1e-300)))

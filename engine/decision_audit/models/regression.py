@@ -44,9 +44,7 @@ class Regression:
     ) -> None:
         self.task, self.basis, self.signals, self.spread, self.hints = task, basis, signals, spread, hints
         self.centres = [float(signal.values.mean()) for signal in signals]
-        self.error = task.target - sum(
-            s.slope * (s.values - c) for s, c in zip(signals, self.centres, strict=True)
-        )
+        self.error = task.target - sum(s.slope * (s.values - c) for s, c in zip(signals, self.centres, strict=True))
         self.offset = float(np.average(self.error, weights=task.leverage))
         self.error -= self.offset
         self.noise = float(np.average((task.contrast * self.error) ** 2, weights=task.weight))
@@ -67,9 +65,7 @@ class Regression:
     def design(self, rows: slice) -> Floats:
         """Columns: a constant, the signals, the curves' shapes."""
         x = self.task.x[rows]
-        signals = [
-            signal.values[rows] - centre for signal, centre in zip(self.signals, self.centres, strict=True)
-        ]
+        signals = [signal.values[rows] - centre for signal, centre in zip(self.signals, self.centres, strict=True)]
         return np.column_stack([np.ones(len(x)), *signals, self.basis.design(x, self.chosen)])
 
     @cached_property
@@ -91,9 +87,7 @@ class Regression:
         )
 
     def _on_shapes(self, hint: Hint) -> Floats:
-        return np.concatenate(
-            [hint.coefficients.get(j, np.zeros(self.basis.tables[j].shape[1])) for j in self.chosen]
-        )
+        return np.concatenate([hint.coefficients.get(j, np.zeros(self.basis.tables[j].shape[1])) for j in self.chosen])
 
     @cached_property
     def posterior(self) -> tuple[Floats, Floats]:

@@ -38,9 +38,7 @@ class Trees:
 
     def leaves(self, x: Codes) -> Integers:
         """(rows, trees)"""
-        return np.asarray(self.booster.predict(_AS_FLOAT[x], pred_leaf=True, num_threads=1)).reshape(
-            len(x), -1
-        )
+        return np.asarray(self.booster.predict(_AS_FLOAT[x], pred_leaf=True, num_threads=1)).reshape(len(x), -1)
 
     @cached_property
     def leaf_counts(self) -> list[int]:

@@ -28,9 +28,7 @@ def column_roles(columns: Columns) -> dict[str, str]:
         "Treatment": f"`{columns.treatment}`" + (f": {' against '.join(arms)}" if len(arms) == 2 else ""),
         "Features": names(columns.features),
         "Your scores": names(columns.supplied),
-        **{
-            role.capitalize(): given(getattr(columns, role)) for role in ("id", "cluster", "weight", "period")
-        },
+        **{role.capitalize(): given(getattr(columns, role)) for role in ("id", "cluster", "weight", "period")},
     }
 
 

@@ -33,9 +33,7 @@ class ReadOptions(Input):
             return None
         try:
             # Python's codecs include transforms, which do not give a table's text back.
-            usable = (
-                "a\\\n".encode(name).decode(name) == "a\\\n" and codecs.lookup(name).name not in _TRANSFORMS
-            )
+            usable = "a\\\n".encode(name).decode(name) == "a\\\n" and codecs.lookup(name).name not in _TRANSFORMS
         except (LookupError, ValueError):
             usable = False
         if not usable:

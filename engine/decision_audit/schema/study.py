@@ -4,16 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from decision_audit.schema.base import (
-    MAX_COLUMNS,
-    Amount,
-    ColumnName,
-    Headcount,
-    Input,
-    Interval,
-    Output,
-    Seed,
-)
+from decision_audit.schema.base import MAX_COLUMNS, Amount, ColumnName, Headcount, Input, Interval, Output, Seed
 from decision_audit.schema.findings import Finding
 from decision_audit.schema.investment import BreakEvenCase
 from decision_audit.schema.policy import Policy, TopFraction

@@ -21,9 +21,7 @@ class ScoreRequest(Input):
     @model_validator(mode="after")
     def _design_needs_exploration(self) -> Self:
         if self.design == "targeted" and not self.exploration:
-            raise ValueError(
-                "a `targeted` design needs an `exploration` share: see `experiment_plan.targeted`"
-            )
+            raise ValueError("a `targeted` design needs an `exploration` share: see `experiment_plan.targeted`")
         return self
 
 

@@ -26,9 +26,7 @@ def break_even(contest: Contest, population: int | None, seed: int) -> BreakEven
 
     costs, benefits = plausible_values([cost, benefit], seed).T
     ratios = np.divide(costs.clip(0), benefits, out=np.full(len(costs), np.inf), where=benefits > 0)
-    low, high = (
-        float(end) if end < np.inf else None for end in np.quantile(ratios, [0.025, 0.975], method="lower")
-    )
+    low, high = (float(end) if end < np.inf else None for end in np.quantile(ratios, [0.025, 0.975], method="lower"))
     return BreakEven(
         case=answer.case,
         cost_per_subject=cost.interval(),

@@ -25,9 +25,7 @@ def candidates(contest: Contest, chances: dict[str, float]) -> list[Candidate]:
 
 def comparisons(estimates: dict[str, Estimate]) -> list[Comparison]:
     return parallel_map(
-        lambda pair: Comparison(
-            a=pair[0], b=pair[1], difference=(estimates[pair[0]] - estimates[pair[1]]).interval()
-        ),
+        lambda pair: Comparison(a=pair[0], b=pair[1], difference=(estimates[pair[0]] - estimates[pair[1]]).interval()),
         combinations(estimates, 2),
     )
 

@@ -19,10 +19,7 @@ def disagreement(contest: Contest, features: list[Feature]) -> Disagreement:
     for split in best_splits(x, gap, weight, features, least_share=0.05)[:MOST_MARKERS]:
         if split.explained >= max(WEAKEST, 15 / len(gap)):  # more than chance would give
             inside = split.holds(x)
-            lean = (
-                np.average(gap[inside], weights=weight[inside]),
-                np.average(gap[~inside], weights=weight[~inside]),
-            )
+            lean = (np.average(gap[inside], weights=weight[inside]), np.average(gap[~inside], weights=weight[~inside]))
             side = int(abs(lean[1]) > abs(lean[0]))
             more, fewer = ("log's", "experiment's") if lean[side] > 0 else ("experiment's", "log's")
             description = (
@@ -30,9 +27,7 @@ def disagreement(contest: Contest, features: list[Feature]) -> Disagreement:
                 f"{100 * abs(lean[side]):.0f} more people in 100 than the {fewer}."
             )
             markers.append(
-                Marker(
-                    feature=features[split.feature].name, strength=split.explained, description=description
-                )
+                Marker(feature=features[split.feature].name, strength=split.explained, description=description)
             )
     return Disagreement(
         share=sample.mean(np.abs(om_only)),

@@ -25,9 +25,7 @@ def experiment_plan(fitted: Fitted, request: AuditRequest) -> ExperimentPlan:
         {int(float(f"{population * share:.2g}")) for share in POPULATION_SHARES} - set(range(FEWEST_SUBJECTS))
     )
     by_share = [_options(forecast, share, sizes, population) for share in _treated_shares(forecast)]
-    options = [
-        max(rivals, key=lambda option: option.expected_net_gain) for rivals in zip(*by_share, strict=True)
-    ]
+    options = [max(rivals, key=lambda option: option.expected_net_gain) for rivals in zip(*by_share, strict=True)]
     best = max(options, key=lambda option: option.expected_net_gain, default=None)
     targeted = _targeted(forecast, sizes[-4:], population)
     if not best or best.expected_net_gain <= 0:
@@ -65,9 +63,7 @@ def _treated_shares(forecast: Forecast) -> list[float]:
 def _options(forecast: Forecast, share: float, sizes: list[int], population: int) -> list[PlanOption]:
     payoffs = forecast.payoffs(np.full(len(forecast.people), share), sizes, population)
     return [
-        PlanOption(
-            size=size, treated_share=share, expected_net_gain=each.expected, chance_pays=each.chance_positive
-        )
+        PlanOption(size=size, treated_share=share, expected_net_gain=each.expected, chance_pays=each.chance_positive)
         for size, each in zip(sizes, payoffs, strict=True)
     ]
 
@@ -92,9 +88,7 @@ def _targeted(forecast: Forecast, sizes: list[int], population: int) -> Targeted
     )
 
 
-def _summary(
-    plain: PlanOption | None, targeted: TargetedDesign | None, request: AuditRequest, *, tested: bool
-) -> str:
+def _summary(plain: PlanOption | None, targeted: TargetedDesign | None, request: AuditRequest, *, tested: bool) -> str:
     def payoff(design: PlanOption | TargetedDesign) -> str:
         return (
             f"After its cost, that is expected to gain {number(design.expected_net_gain)} {unit(request)} over the "
@@ -103,9 +97,7 @@ def _summary(
 
     if targeted and targeted.expected_net_gain > (plain.expected_net_gain if plain else 0):
         otherwise = (
-            f"on {plain.size:,} people would gain {number(plain.expected_net_gain)}"
-            if plain
-            else "would not pay"
+            f"on {plain.size:,} people would gain {number(plain.expected_net_gain)}" if plain else "would not pay"
         )
         advice = (
             f"Run a targeted experiment on {targeted.size:,} people, randomizing mainly the close calls. "
@@ -116,6 +108,4 @@ def _summary(
         advice = f"Randomize {plain.size:,} new people and treat {share} of them. {payoff(plain)}"
     else:
         advice = "Randomizing more people would cost more than it teaches."
-    return advice + " With no experiment yet, this rests on an assumption of how wrong logs usually are." * (
-        not tested
-    )
+    return advice + " With no experiment yet, this rests on an assumption of how wrong logs usually are." * (not tested)

@@ -30,9 +30,7 @@ def explanation(fitted: Fitted, deployed: str | None, seed: int) -> Explanation:
     )
 
 
-def _importance(
-    model: Model, contest: Contest, features: list[Feature], seed: int
-) -> list[FeatureImportance]:
+def _importance(model: Model, contest: Contest, features: list[Feature], seed: int) -> list[FeatureImportance]:
     """How much predictions move when one feature is shuffled."""
     count = contest.sample.x.shape[1]
     people = contest.sample.take(contest.sample.spread(int(np.clip(SHUFFLED_VALUES // count**2, 100, 1_000))))
@@ -46,9 +44,7 @@ def _importance(
     movement = np.array([moved(feature) for feature in range(count)])
     ranked = [index for index in np.argsort(-movement, kind="stable")[:MOST_IMPORTANT] if movement[index] > 0]
     total = movement[ranked].sum()
-    return [
-        FeatureImportance(feature=features[index].name, share=movement[index] / total) for index in ranked
-    ]
+    return [FeatureImportance(feature=features[index].name, share=movement[index] / total) for index in ranked]
 
 
 def score_groups(contest: Contest, name: str) -> list[ScoreGroup]:
@@ -86,9 +82,7 @@ def _segments(fitted: Fitted) -> list[Segment]:
     predicted = proposer.predict(people.x)
     total = people.mean((predicted - people.mean(predicted)) ** 2)
 
-    def divide(
-        x: Codes, values: Floats, weight: Floats, rows: Mask, rules: list[str]
-    ) -> list[tuple[Mask, str]]:
+    def divide(x: Codes, values: Floats, weight: Floats, rows: Mask, rules: list[str]) -> list[tuple[Mask, str]]:
         part = weight.sum() / people.weight.sum()
         splits = best_splits(x, values, weight, fitted.basis.features, LEAST_SEGMENT / part)
         if (
@@ -100,9 +94,7 @@ def _segments(fitted: Fitted) -> list[Segment]:
         split, found = splits[0], []
         for side, words in ((True, split.inside_words), (False, split.outside_words)):
             own = split.holds(x) == side
-            found += divide(
-                x[own], values[own], weight[own], rows & (split.holds(sample.x) == side), [*rules, words]
-            )
+            found += divide(x[own], values[own], weight[own], rows & (split.holds(sample.x) == side), [*rules, words])
         return found
 
     segments = [

@@ -27,9 +27,7 @@ class Forecast:
         self.people, self.rule = sample.take(rows), rule
         self.share = self.people.weight / self.people.weight.sum()
         design = belief.design(rows)
-        mean, root = (
-            (belief.coefficients, belief.posterior[1]) if tested else _before_any_experiment(belief, design)
-        )
+        mean, root = (belief.coefficients, belief.posterior[1]) if tested else _before_any_experiment(belief, design)
         self.effect, self.doubt = design @ mean, design @ root  # effect + doubt @ normals is a possible truth
         self.noise = belief.noise * design_effect(belief.precision * belief.error, belief.task.unit) or 1e-100
         self.treat = rule.decide(self.effect, self.people)
@@ -51,16 +49,10 @@ class Forecast:
 
         def payoff(size: int) -> Payoff:
             learnt = (1 - 1 / (1 + size * rates.clip(0)))[:, None]
-            effects = self.effect[:, None] + doubt @ (
-                learnt * truths + np.sqrt(learnt * (1 - learnt)) * errors
-            )
-            changes = np.column_stack(
-                [self.rule.decide(effect, self.people) - self.treat for effect in effects.T]
-            )
+            effects = self.effect[:, None] + doubt @ (learnt * truths + np.sqrt(learnt * (1 - learnt)) * errors)
+            changes = np.column_stack([self.rule.decide(effect, self.people) - self.treat for effect in effects.T])
             # The new estimate is the truth's mean given the result, so it gives the expectation with less noise.
-            expected, realised = (
-                self.share @ (changes * gains) for gains in (self._gains(effects), self.true_gains)
-            )
+            expected, realised = (self.share @ (changes * gains) for gains in (self._gains(effects), self.true_gains))
             later = population - size
             pays = later * realised > size * costs
             return Payoff(float(np.mean(later * expected - size * costs)), float(pays.mean()))

@@ -21,12 +21,8 @@ def learning_curve(fit: ExperimentFit, contest: Contest, population: int | None,
     shrinks = [shrink for shrink in SHRINKS if units / shrink >= FEWEST_UNITS]
     observed = {judged // shrink: _value_on_part(fit, contest, shrink) for shrink in shrinks}
     observed[judged] = contest.values["em"]
-    ahead = [
-        collected * growth for growth in GROWTHS if not population or collected * (growth - 1) < population
-    ]
-    values = {rows: value.interval() for rows, value in observed.items()} | _extrapolate(
-        observed, ahead, contest, seed
-    )
+    ahead = [collected * growth for growth in GROWTHS if not population or collected * (growth - 1) < population]
+    values = {rows: value.interval() for rows, value in observed.items()} | _extrapolate(observed, ahead, contest, seed)
     points = [_point(rows, value, contest, population) for rows, value in values.items()]
     return LearningCurve(om_value=contest.values["om"].interval() if fit.log else None, points=points)
 
@@ -40,9 +36,7 @@ def _value_on_part(fit: ExperimentFit, contest: Contest, shrink: int) -> Estimat
     return contest.gains.value(fit.contender(parallel_map(fit_without, range(FOLDS))).decide(contest.rule))
 
 
-def _extrapolate(
-    observed: dict[int, Estimate], sizes: list[int], contest: Contest, seed: int
-) -> dict[int, Interval]:
+def _extrapolate(observed: dict[int, Estimate], sizes: list[int], contest: Contest, seed: int) -> dict[int, Interval]:
     """A model's correlation with the truth grows like √(n / (n + h)), and its lead over no targeting with it.
 
     Neither the final lead nor h is known, so curves are weighted by how well they fit the observed points.
@@ -66,8 +60,7 @@ def _extrapolate(
     values = floors + scale * final[kept] * np.sqrt(np.divide(sizes, np.add(sizes, halfway[kept])))
     ends = np.quantile(values, [0.5, 0.025, 0.975], axis=0).T
     return {
-        rows: Interval(estimate=mid, low=low, high=high)
-        for rows, (mid, low, high) in zip(sizes, ends, strict=True)
+        rows: Interval(estimate=mid, low=low, high=high) for rows, (mid, low, high) in zip(sizes, ends, strict=True)
     }
 
 

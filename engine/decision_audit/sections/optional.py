@@ -25,9 +25,7 @@ NEEDS = {
 }
 
 
-def optional_sections(
-    data: Prepared, fitted: Fitted, findings: list[Finding], stages: Stages
-) -> dict[str, Any]:
+def optional_sections(data: Prepared, fitted: Fitted, findings: list[Finding], stages: Stages) -> dict[str, Any]:
     request, contest = data.request, fitted.contest
     population, seed = request.population_size, request.seed
     reasons = _reasons(data, findings)

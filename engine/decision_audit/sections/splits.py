@@ -22,9 +22,7 @@ class Split:
         return self.inside[x[:, self.feature]]
 
 
-def best_splits(
-    x: Codes, values: Floats, weight: Floats, features: list[Feature], least_share: float
-) -> list[Split]:
+def best_splits(x: Codes, values: Floats, weight: Floats, features: list[Feature], least_share: float) -> list[Split]:
     """Each feature's best split, the strongest first."""
     share = weight / weight.sum()
     centred = values - share @ values
@@ -52,10 +50,7 @@ def _question(feature: Feature, low: np.ndarray, high: np.ndarray) -> tuple[Mask
     codes, name = np.arange(CODES), f"`{feature.name}`"
     if feature.kind == "text":
         named = min(low, high, key=len)
-        levels = [
-            {MISSING: "missing", RARE: "a rare value"}.get(code) or feature.shown[code]
-            for code in sorted(named)
-        ]
+        levels = [{MISSING: "missing", RARE: "a rare value"}.get(code) or feature.shown[code] for code in sorted(named)]
         levels_in_words = listing(levels, 4).replace(" and ", " or ")
         return np.isin(codes, named), (f"{name} is {levels_in_words}", f"{name} is not {levels_in_words}")
     if high[0] == MISSING:

@@ -21,11 +21,7 @@ QUOTED = UNSETTLING | {"rows_set_aside", "log_unusable"}
 
 
 def verdict(
-    request: AuditRequest,
-    contest: Contest,
-    choice: Choice,
-    diagnostics: Diagnostics | None,
-    findings: list[Finding],
+    request: AuditRequest, contest: Contest, choice: Choice, diagnostics: Diagnostics | None, findings: list[Finding]
 ) -> Verdict:
     assumed, tested = goal(request), contest.basis == "experiment"
     reasons = [finding.message for finding in findings if finding.severity == "critical"]
@@ -39,18 +35,12 @@ def verdict(
     caveats = [finding for finding in findings if finding.code in QUOTED]
     clear = choice.clear and not any(finding.code in UNSETTLING for finding in caveats)
     headline = _headline(choice.name, contest)
-    body = (
-        _tested(request, contest, choice, clear)
-        if tested
-        else _untested(request, contest, choice, diagnostics)
-    )
+    body = _tested(request, contest, choice, clear) if tested else _untested(request, contest, choice, diagnostics)
     return Verdict(
         deploy=choice.name,
         evidence="untested" if not tested else "clear" if clear else "leaning",
         headline=headline,
-        summary=" ".join(
-            [headline, *body, *(each.message for each in caveats), f"This assumes that {assumed}."]
-        ),
+        summary=" ".join([headline, *body, *(each.message for each in caveats), f"This assumes that {assumed}."]),
         goal=assumed,
         chance_best=choice.chances.get(choice.name),
         expected_loss=choice.expected_loss,
@@ -61,9 +51,7 @@ def _headline(name: str, contest: Contest) -> str:
     share = percent(contest.treated_share(name))
     if name in contest.contenders:
         return f"Treat the {share} of people that {describe(name)} picks."
-    return {"everyone": "Treat everyone.", "nobody": "Treat nobody.", "random": f"Treat {share} at random."}[
-        name
-    ]
+    return {"everyone": "Treat everyone.", "nobody": "Treat nobody.", "random": f"Treat {share} at random."}[name]
 
 
 def _tested(request: AuditRequest, contest: Contest, choice: Choice, clear: bool) -> list[str]:
@@ -74,9 +62,7 @@ def _tested(request: AuditRequest, contest: Contest, choice: Choice, clear: bool
         said = [f"Against {describe(plain)}, the best rule that needs no model, that {gains(lead, request)}."]
         doubt = "The evidence leans this way but is not firm."
         if lead.estimate <= 0:
-            doubt = (
-                "That is within noise. The advice rests on the model's ranking, which the data does support."
-            )
+            doubt = "That is within noise. The advice rests on the model's ranking, which the data does support."
     else:
         rival = contest.untargeted[1]
         said = [
@@ -96,9 +82,7 @@ def _log_against_experiment(contest: Contest) -> str:
     return f"{sentence(describe(better))} beats {describe(worse)}."
 
 
-def _untested(
-    request: AuditRequest, contest: Contest, choice: Choice, diagnostics: Diagnostics | None
-) -> list[str]:
+def _untested(request: AuditRequest, contest: Contest, choice: Choice, diagnostics: Diagnostics | None) -> list[str]:
     shown = choice.name if choice.name != "nobody" else contest.untargeted[1]
     gain = gains(contest.values[shown].interval(), request)
     return [

@@ -24,11 +24,7 @@ class Confounding:
         self.design, self.seed, self.reader = design, request.seed, reader
         self.data = prepare(as_audit(request, design), {"experimental": reader})
         audited = self.data.request
-        self.columns_read = [
-            *needed_columns(audited, "experimental"),
-            *design_columns(audited),
-            design.confounder,
-        ]
+        self.columns_read = [*needed_columns(audited, "experimental"), *design_columns(audited), design.confounder]
         whole, findings = check_data(self.data)
         assert whole
         self.whole, self.findings = whole, self.data.findings + findings
@@ -74,7 +70,5 @@ def _read_confounder(reader: TableReader, name: str, rows: Integers) -> Floats:
         numbers = read_numbers(reader, name, rows, gaps=True)
     known = numbers[~np.isnan(numbers)]
     if not known.size or known.min() == known.max():
-        raise InputError(
-            "constant_confounder", f"`{name}` does not vary, so selecting on it confounds nothing."
-        )
+        raise InputError("constant_confounder", f"`{name}` does not vary, so selecting on it confounds nothing.")
     return numbers

@@ -39,20 +39,13 @@ class DataSets:
 
     def __init__(self, design: PotentialOutcomesDesign, reader: TableReader) -> None:
         self.design, self.reader, columns = design, reader, design.columns
-        self.columns_read = [
-            *columns.features,
-            *columns.model_dump(exclude={"features"}, exclude_none=True).values(),
-        ]
+        self.columns_read = [*columns.features, *columns.model_dump(exclude={"features"}, exclude_none=True).values()]
         self.names, self.number = self._find_data_sets()
         self.treated = read_numbers(reader, columns.treatment)
         message = f"`{columns.treatment}` is neither 0 nor 1 in {{rows}} of {reader.title}."
         require(np.isin(self.treated, (0, 1)), np.arange(reader.rows), "unknown_label", message)
-        self.outcomes = [
-            read_numbers(reader, name) for name in (columns.untreated_outcome, columns.treated_outcome)
-        ]
-        means = [
-            read_numbers(reader, name) for name in (columns.untreated_mean, columns.treated_mean) if name
-        ]
+        self.outcomes = [read_numbers(reader, name) for name in (columns.untreated_outcome, columns.treated_outcome)]
+        means = [read_numbers(reader, name) for name in (columns.untreated_mean, columns.treated_mean) if name]
         self.effect = np.diff(means or self.outcomes, axis=0)[0]
 
         self.sizes = np.bincount(self.number)

@@ -18,9 +18,7 @@ from decision_audit.wording import number, percent
 Z = 1.959964
 
 
-def tabulate(
-    design: PotentialOutcomesDesign, training_rows: int, trials: list[Trial]
-) -> PotentialOutcomesResult:
+def tabulate(design: PotentialOutcomesDesign, training_rows: int, trials: list[Trial]) -> PotentialOutcomesResult:
     sizes = experiment_sizes(design, training_rows)
     om, em = np.array([trial.om_values for trial in trials]), np.array([trial.em_values for trial in trials])
     return PotentialOutcomesResult(
@@ -59,9 +57,7 @@ def describe_grid(result: PotentialOutcomesResult) -> str:
 def _wilson(share: float, count: int) -> Interval:
     centre = (share * count + Z**2 / 2) / (count + Z**2)
     reach = Z * np.sqrt(count * share * (1 - share) + Z**2 / 4) / (count + Z**2)
-    return Interval(
-        estimate=share, low=np.clip(centre - reach, 0, share), high=np.clip(centre + reach, share, 1)
-    )
+    return Interval(estimate=share, low=np.clip(centre - reach, 0, share), high=np.clip(centre + reach, share, 1))
 
 
 def _break_even(bias: float, position: int, trials: list[Trial]) -> BreakEvenColumn:
@@ -75,6 +71,4 @@ def _break_even(bias: float, position: int, trials: list[Trial]) -> BreakEvenCol
     if not ratios:
         return BreakEvenColumn(bias=bias, cases=cases, ratio=None)
     p5, p25, median, p75, p95 = np.quantile(ratios, [0.05, 0.25, 0.5, 0.75, 0.95])
-    return BreakEvenColumn(
-        bias=bias, cases=cases, ratio=Quantiles(p5=p5, p25=p25, median=median, p75=p75, p95=p95)
-    )
+    return BreakEvenColumn(bias=bias, cases=cases, ratio=Quantiles(p5=p5, p25=p25, median=median, p75=p75, p95=p95))

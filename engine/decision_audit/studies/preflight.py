@@ -27,9 +27,7 @@ def check_design(request: StudyRequest, available: list[str], rows: int) -> None
         _check_potential_outcomes(design.columns, available)
         needed = max([design.training_rows or FEWEST_ROWS, *(design.experiment_sizes or [])]) + 1
     if rows < needed:
-        raise InputError(
-            "too_few_rows", f"This study needs at least {needed:,} rows; its table has {rows:,}."
-        )
+        raise InputError("too_few_rows", f"This study needs at least {needed:,} rows; its table has {rows:,}.")
 
 
 def as_audit(request: StudyRequest, design: SelectionDesign) -> AuditRequest:
@@ -51,9 +49,7 @@ def _check_selection(design: SelectionDesign) -> None:
     if confounder in (fold(columns.treatment), fold(columns.outcome)):
         raise InputError("column_reused", "The `confounder` cannot be the treatment or the outcome.")
     if all(fold(name) == confounder for name in columns.features):
-        raise InputError(
-            "no_features", f"`{design.confounder}` is hidden, so the models need another feature."
-        )
+        raise InputError("no_features", f"`{design.confounder}` is hidden, so the models need another feature.")
     if isinstance(design.policy, Profit) and design.policy.budget and not design.population_size:
         raise InputError("population_required", "A `budget` needs `population_size`.")
 
@@ -68,6 +64,4 @@ def _check_potential_outcomes(columns: PotentialOutcomeColumns, available: list[
         if named[name] in features:
             raise InputError("column_reused", f"`{name}` is the `{role}`, so it cannot be a feature.")
     if len({named[roles[role]] for role in ("treatment", "untreated_outcome", "treated_outcome")}) < 3:
-        raise InputError(
-            "column_reused", "The treatment and the two outcomes must be three different columns."
-        )
+        raise InputError("column_reused", "The treatment and the two outcomes must be three different columns.")

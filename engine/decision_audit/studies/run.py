@@ -17,9 +17,7 @@ from decision_audit.studies.selection import average_splits, describe_selection,
 from decision_audit.studies.trials import run_trial
 
 
-def study(
-    request: StudyRequest | dict[str, Any], table: Table, *, progress: Progress | None = None
-) -> StudyResult:
+def study(request: StudyRequest | dict[str, Any], table: Table, *, progress: Progress | None = None) -> StudyResult:
     """The table is a data frame, an Arrow table or the path of a Parquet file."""
     request = StudyRequest.model_validate(request)
     opened = _open(request, table)
@@ -67,11 +65,7 @@ def _open(request: StudyRequest, table: Table) -> Confounding | DataSets:
     design = request.design
     reader = TableReader(table, "the experiment" if isinstance(design, SelectionDesign) else TITLE)
     check_design(request, reader.names, reader.rows)
-    return (
-        Confounding(request, design, reader)
-        if isinstance(design, SelectionDesign)
-        else DataSets(design, reader)
-    )
+    return Confounding(request, design, reader) if isinstance(design, SelectionDesign) else DataSets(design, reader)
 
 
 def _cells(design: SelectionDesign) -> list[tuple[int, float]]:

@@ -43,9 +43,7 @@ def judge_models(study: Confounding, split: int, strength: float) -> SelectionPo
         judging_rows=len(judging),
         true_effect=(contest.effects.everyone * request.direction).interval(),
         naive_effect=naive.interval(),
-        model_means={
-            name: request.direction * judging.mean(each.scores) for name, each in contenders.items()
-        },
+        model_means={name: request.direction * judging.mean(each.scores) for name, each in contenders.items()},
         values={name: value.interval() for name, value in contest.values.items()},
         differences={f"{a} - {b}": (contest.values[a] - contest.values[b]).interval() for a, b in PAIRS},
     )
@@ -62,9 +60,7 @@ def average_splits(design: SelectionDesign, found: list[SelectionPoint]) -> Sele
         SelectionPoint(**_mean([point.model_dump() for point in found if point.strength == strength]))
         for strength in design.strengths
     ]
-    weakest_first = sorted(
-        points, key=lambda point: (abs(point.strength), point.differences["om - em"].estimate)
-    )
+    weakest_first = sorted(points, key=lambda point: (abs(point.strength), point.differences["om - em"].estimate))
     borne = takewhile(lambda point: point.differences["om - em"].estimate >= 0, weakest_first)
     return SelectionResult(
         confounder=design.confounder,

@@ -23,9 +23,7 @@ def run_trial(request: StudyRequest, study: DataSets, data: DataSet) -> Trial:
     training, judging = np.split(rng.permutation(len(data.x)), [study.training_rows])
     named = study.design.columns
     columns = Columns(treatment=named.treatment, outcome=named.treated_outcome, features=named.features)
-    settings = AuditRequest(
-        columns=columns, learner=request.learner, forest=request.forest, seed=request.seed
-    )
+    settings = AuditRequest(columns=columns, learner=request.learner, forest=request.forest, seed=request.seed)
     learner = Learner(settings, Basis(data.features, data.x[training]))
     share, average, threshold = data.treated.mean(), data.effect.mean(), study.design.threshold
 
@@ -49,9 +47,7 @@ def run_trial(request: StudyRequest, study: DataSets, data: DataSet) -> Trial:
         )
 
     def value(model: Model) -> float:
-        return float(
-            np.mean((model.predict(data.x[judging]) > threshold) * (data.effect[judging] - threshold))
-        )
+        return float(np.mean((model.predict(data.x[judging]) > threshold) * (data.effect[judging] - threshold)))
 
     def om_value(bias: float) -> float:
         return value(_fit(observe(data.treated[training], bias), learner, randomized=False))

@@ -36,18 +36,12 @@ def explore(
 ) -> tuple[Mask, Floats]:
     """The decisions after random flips, and each row's exact chance of having been treated."""
     ones, decided = np.ones(len(treat)), treat.astype(float)
-    totals: list[tuple[Floats, float]] = (
-        [] if limits.people is None else [(ones, limits.people * (1 - 1e-12))]
-    )
+    totals: list[tuple[Floats, float]] = [] if limits.people is None else [(ones, limits.people * (1 - 1e-12))]
     if limits.budget is not None:  # the draw below can spend up to one person's cost more than expected
         totals.append((limits.cost, limits.budget - limits.cost.max()))
-    chance = treatment_chances(
-        decided, flip_chances(priority, decided, ones, share, targeted=targeted), totals
-    )
+    chance = treatment_chances(decided, flip_chances(priority, decided, ones, share, targeted=targeted), totals)
     if chance.min() <= 0:
-        raise InputError(
-            "no_room_to_explore", "The budget is too small to give everyone a chance of treatment."
-        )
+        raise InputError("no_room_to_explore", "The budget is too small to give everyone a chance of treatment.")
 
     # Systematic sampling keeps each chance exact and the total fixed; in order of cost, the spend too.
     order = rng.permutation(len(treat))

@@ -5,12 +5,7 @@ from fastapi import Body
 from audit_service.http.guard import READS_ONLY, guarded_router
 from audit_service.http.specification import problems
 from decision_audit import calculators
-from decision_audit.schema.calculators import (
-    BiasVarianceAnswer,
-    BiasVarianceRequest,
-    BreakEvenAnswer,
-    BreakEvenRequest,
-)
+from decision_audit.schema.calculators import BiasVarianceAnswer, BiasVarianceRequest, BreakEvenAnswer, BreakEvenRequest
 
 router = guarded_router("Calculators")
 CALCULATOR: dict[str, Any] = {"openapi_extra": READS_ONLY, "responses": problems(413, 415)}
@@ -26,9 +21,7 @@ BIAS_VARIANCE_EXAMPLE = {"effect": 1, "threshold": 0, "om_bias": -0.4, "variance
 
 
 @router.post("/calculators/break-even", **CALCULATOR)
-def calculate_break_even(
-    body: Annotated[BreakEvenRequest, Body(examples=[BREAK_EVEN_EXAMPLE])],
-) -> BreakEvenAnswer:
+def calculate_break_even(body: Annotated[BreakEvenRequest, Body(examples=[BREAK_EVEN_EXAMPLE])]) -> BreakEvenAnswer:
     """Whether an experiment repays its cost."""
     return calculators.break_even(body)
 

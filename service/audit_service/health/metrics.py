@@ -44,9 +44,7 @@ def _queue(session: Session) -> Iterator[GaugeMetricFamily]:
 def _recently_finished(session: Session) -> Iterator[GaugeMetricFamily]:
     columns = select(Job.kind, Job.status, Job.error, Job.started_at, Job.finished_at)
     endings, seconds = Counter[tuple[str, str, str]](), defaultdict(list)
-    for kind, status, error, started, ended in session.execute(
-        columns.where(Job.finished_at > now() - WINDOW)
-    ):
+    for kind, status, error, started, ended in session.execute(columns.where(Job.finished_at > now() - WINDOW)):
         endings[kind, status, error["code"] if error else ""] += 1
         if status == "succeeded" and started and ended:
             seconds[kind].append((ended - started).total_seconds())

@@ -38,9 +38,7 @@ def check_readiness(request: Request) -> Health:
     return Health(status="ok")
 
 
-@router.get(
-    "/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}, **problems(503)}
-)
+@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}, **problems(503)})
 def get_metrics(request: Request) -> Response:
     """For Prometheus."""
     text = generate_latest() + generate_latest(JobMetrics(request.app.state.runtime))

@@ -32,7 +32,5 @@ class KeyScheme(HTTPBearer):
         return request.state.caller
 
 
-authenticated = Depends(
-    KeyScheme(scheme_name="ApiKey", description="A key from `decision-audit keys create`.")
-)
+authenticated = Depends(KeyScheme(scheme_name="ApiKey", description="A key from `decision-audit keys create`."))
 Context = Annotated[Caller, authenticated]

@@ -44,9 +44,7 @@ class RateLimit:
             self._second, self._counts = second, Counter()
         self._counts[key_id] += 1
         if self._counts[key_id] > self._limit:
-            raise ServiceError(
-                429, "rate_limited", f"A key may make {self._limit} requests a second.", RETRY_SOON
-            )
+            raise ServiceError(429, "rate_limited", f"A key may make {self._limit} requests a second.", RETRY_SOON)
 
 
 class GuardedRoute(APIRoute):

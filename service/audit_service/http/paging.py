@@ -25,9 +25,7 @@ class PageRequest:
     limit: Annotated[int, Query(ge=1, le=200)] = 50
     cursor: Annotated[str | None, Query(max_length=100)] = None
 
-    def fetch(
-        self, caller: Caller, table: type[Row], show: Callable[[Row], Item], **filters: str
-    ) -> Page[Item]:
+    def fetch(self, caller: Caller, table: type[Row], show: Callable[[Row], Item], **filters: str) -> Page[Item]:
         query = select(table).filter_by(project=caller.project, **filters)
         if self.cursor:
             query = query.where(table.id < self.cursor)

@@ -5,9 +5,7 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 from audit_service.errors import ServiceError
 from audit_service.http.problems import MEDIA_TYPE
 
-MALFORMED = ServiceError(
-    400, "invalid_http", "The request is not valid HTTP, or its address or headers are too long."
-)
+MALFORMED = ServiceError(400, "invalid_http", "The request is not valid HTTP, or its address or headers are too long.")
 
 
 class Protocol(H11Protocol):

@@ -37,9 +37,7 @@ class Tracing:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                MutableHeaders(scope=message).update(
-                    {"X-Request-Id": request_id, "X-Content-Type-Options": "nosniff"}
-                )
+                MutableHeaders(scope=message).update({"X-Request-Id": request_id, "X-Content-Type-Options": "nosniff"})
             await send(message)
 
         try:
@@ -55,9 +53,5 @@ class Tracing:
         REQUEST_SECONDS.labels(getattr(scope.get("route"), "name", "none"), status).observe(seconds)
         # Without the query, which holds the signature of a link.
         return log.info(
-            "request",
-            method=request.method,
-            path=scope["path"][:200],
-            status=status,
-            seconds=round(seconds, 4),
+            "request", method=request.method, path=scope["path"][:200], status=status, seconds=round(seconds, 4)
         )

@@ -50,9 +50,7 @@ def retry(session: Session, job: Job, problem: Problem, settings: Settings) -> N
     """Tries again, later each time, and fails with the last problem when the attempts are spent."""
     job.failures += 1
     delivery = job.kind == Kind.DELIVERY
-    attempts, backoff = (
-        (settings.webhook_attempts, DELIVERY_BACKOFF) if delivery else (settings.max_attempts, 2)
-    )
+    attempts, backoff = (settings.webhook_attempts, DELIVERY_BACKOFF) if delivery else (settings.max_attempts, 2)
     if job.failures < attempts:
         hand_back(session, job, settings.retry_seconds * backoff ** (job.failures - 1))
     else:
@@ -73,13 +71,7 @@ def delete_owned(session: Session, owner_id: str) -> None:
 
 
 def _finish(session: Session, job: Job, status: Status) -> None:
-    job.status, job.stage, job.finished_at, job.ready_at, job.lease_ends_at = (
-        status,
-        status,
-        now(),
-        None,
-        None,
-    )
+    job.status, job.stage, job.finished_at, job.ready_at, job.lease_ends_at = (status, status, now(), None, None)
     if status != "succeeded":
         discard(session, job.id)
         for child in children_of(session, job):

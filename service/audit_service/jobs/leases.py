@@ -35,9 +35,7 @@ def claim(session: Session, kinds: Collection[Kind], lease_seconds: float) -> Jo
 def renew(session: Session, claimed: Job, lease_seconds: float, stage: str, fraction: float) -> bool:
     """False once the job was cancelled, deleted or given to another attempt."""
     renewal = update(Job).where(_held(claimed))
-    renewal = renewal.values(
-        lease_ends_at=now() + timedelta(seconds=lease_seconds), stage=stage, fraction=fraction
-    )
+    renewal = renewal.values(lease_ends_at=now() + timedelta(seconds=lease_seconds), stage=stage, fraction=fraction)
     return session.scalar(renewal.returning(Job.id)) is not None
 
 

@@ -18,10 +18,7 @@ ACCEPTED: dict[str, Any] = {
     "responses": {
         202: {
             "description": "Accepted. Poll `Location` until the job has finished.",
-            "headers": {
-                "Location": {"schema": {"type": "string"}},
-                "Retry-After": {"schema": {"type": "integer"}},
-            },
+            "headers": {"Location": {"schema": {"type": "string"}}, "Retry-After": {"schema": {"type": "integer"}}},
         },
         **problems(404, 409, 413, 415, 507),
     },

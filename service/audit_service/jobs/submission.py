@@ -24,8 +24,7 @@ class Submitter:
     context: Context
     response: Response
     idempotency_key: Annotated[
-        str | None,
-        Header(max_length=255, description="Repeating a request with the same key returns the same job."),
+        str | None, Header(max_length=255, description="Repeating a request with the same key returns the same job.")
     ] = None
 
     def submit(self, job: Job, check: Callable[[Session], object]) -> Job:

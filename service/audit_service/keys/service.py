@@ -18,9 +18,7 @@ def create_key(
 ) -> str:
     """Returns the secret. Only its hash is stored."""
     secret = secret or f"da_{secrets.token_urlsafe(32)}"
-    session.add(
-        ApiKey(id=new_id("key"), project=project, name=name, digest=_digest(secret), read_only=read_only)
-    )
+    session.add(ApiKey(id=new_id("key"), project=project, name=name, digest=_digest(secret), read_only=read_only))
     return secret
 
 

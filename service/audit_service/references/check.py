@@ -5,14 +5,7 @@ import re
 from audit_service.addresses import check_address
 from audit_service.references.files import granted_path
 from audit_service.references.s3 import granted_bucket
-from audit_service.references.schema import (
-    FileReference,
-    Grants,
-    HttpsReference,
-    Reference,
-    S3Reference,
-    SqlReference,
-)
+from audit_service.references.schema import FileReference, Grants, HttpsReference, Reference, S3Reference, SqlReference
 from audit_service.references.sql import granted_database
 
 

@@ -34,7 +34,5 @@ def _under_a_root(path: Path, shown: str, grants: Grants) -> Path:
     except (RuntimeError, OSError):
         settled = False
     if not settled or not any(real.is_relative_to(root.resolve()) for root in grants.roots):
-        raise InputError(
-            "reference_not_allowed", f"`{shown}` is, or links to, a place outside the project's folders."
-        )
+        raise InputError("reference_not_allowed", f"`{shown}` is, or links to, a place outside the project's folders.")
     return real

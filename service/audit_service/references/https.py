@@ -15,10 +15,7 @@ def download(url: str, grants: Grants, scratch: Path, limits: IntakeLimits) -> P
     check_address(url, grants.private_hosts)
     host, copy = httpx.URL(url).host, scratch / "download"
     try:
-        with (
-            guarded_client(grants.private_hosts) as client,
-            copy.open("wb") as file,
-        ):
+        with guarded_client(grants.private_hosts) as client, copy.open("wb") as file:
             client.headers["Accept-Encoding"] = "identity"
             response = client.send(client.build_request("GET", url), stream=True)
             # httpx would follow redirects itself, but reads the body of each into memory.

@@ -50,9 +50,7 @@ class SqlReference(Input):
         return self
 
 
-Reference = Annotated[
-    FileReference | S3Reference | HttpsReference | SqlReference, Field(discriminator="kind")
-]
+Reference = Annotated[FileReference | S3Reference | HttpsReference | SqlReference, Field(discriminator="kind")]
 
 
 class Bucket(Input):

@@ -16,12 +16,7 @@ from decision_audit.names import listing
 
 # These run one statement a call and can be made to refuse writes. On others no text of a user's is run.
 _QUERY_DRIVERS = ("postgresql+psycopg", "sqlite", "sqlite+pysqlite")
-_SQLITE_READS = (
-    sqlite3.SQLITE_SELECT,
-    sqlite3.SQLITE_READ,
-    sqlite3.SQLITE_FUNCTION,
-    sqlite3.SQLITE_RECURSIVE,
-)
+_SQLITE_READS = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
 _QUOTED_OR_COMMENT = re.compile(r"""'[^']*'|"[^"]*"|--[^\n]*|/\*.*?(\*/|$)""", re.DOTALL)
 _CELLS_PER_FETCH = 200_000
 
@@ -30,9 +25,7 @@ def granted_database(reference: SqlReference, grants: Grants) -> sa.URL:
     name = reference.connection
     if name not in grants.connections:
         known = listing(grants.connections) or "none"
-        raise InputError(
-            "reference_not_allowed", f"There is no connection `{name}`. This project has {known}."
-        )
+        raise InputError("reference_not_allowed", f"There is no connection `{name}`. This project has {known}.")
     try:
         url = sa.make_url(grants.connections[name].get_secret_value())
     except (SQLAlchemyError, ValueError):
@@ -64,13 +57,9 @@ def select(reference: SqlReference, grants: Grants) -> Iterator[tuple[list[str],
         with connection:
             if reference.table is not None:
                 schema, _, name = reference.table.rpartition(".")
-                result = connection.execute(
-                    sa.select(sa.text("*")).select_from(sa.table(name, schema=schema or None))
-                )
+                result = connection.execute(sa.select(sa.text("*")).select_from(sa.table(name, schema=schema or None)))
             else:
-                result = connection.exec_driver_sql(
-                    str(reference.query), execution_options={"no_parameters": True}
-                )
+                result = connection.exec_driver_sql(str(reference.query), execution_options={"no_parameters": True})
             names = list(result.keys())
             yield names, result.partitions(1 + _CELLS_PER_FETCH // max(len(names), 1))
     except SQLAlchemyError as error:
@@ -91,15 +80,12 @@ def _connect_read_only(url: sa.URL) -> sa.Connection:
     connection = sa.create_engine(url, poolclass=sa.NullPool, execution_options=options).connect()
     if isinstance(driver := connection.connection.driver_connection, sqlite3.Connection):
         # A read-only file still allows ATTACH and VACUUM INTO, which reach other files.
-        driver.set_authorizer(
-            lambda action, *_: sqlite3.SQLITE_OK if action in _SQLITE_READS else sqlite3.SQLITE_DENY
-        )
+        driver.set_authorizer(lambda action, *_: sqlite3.SQLITE_OK if action in _SQLITE_READS else sqlite3.SQLITE_DENY)
     return connection
 
 
 def _unreachable(name: str) -> InputError:
     """Without the driver's words, which name the host and the user."""
     return InputError(
-        "reference_unreadable",
-        f"The connection `{name}` failed. The operator can check its URL and its driver.",
+        "reference_unreadable", f"The connection `{name}` failed. The operator can check its URL and its driver."
     )

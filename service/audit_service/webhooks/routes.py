@@ -11,14 +11,7 @@ from audit_service.jobs.models import Job, Kind
 from audit_service.projects import add_within_limit, find_own
 from audit_service.tables import new_id
 from audit_service.webhooks.models import WebhookRow
-from audit_service.webhooks.schemas import (
-    CreatedWebhook,
-    Delivery,
-    DeliveryPage,
-    NewWebhook,
-    Webhook,
-    WebhookPage,
-)
+from audit_service.webhooks.schemas import CreatedWebhook, Delivery, DeliveryPage, NewWebhook, Webhook, WebhookPage
 
 router = guarded_router("Webhooks")
 MOST_WEBHOOKS = 20

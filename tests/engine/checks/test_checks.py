@@ -16,10 +16,7 @@ def test_a_contradicted_share_is_found_replaced_and_unsettles_the_verdict():
     table["y"] = table.b + table.t * table.effect
     finished = judge_scores(table, "a", source={"treatment_probability": 0.5})
     assert "p = 6e-05" in finding(finished, "sample_ratio_mismatch").message
-    assert (finished.result.verdict.evidence, judge_scores(table, "a").result.verdict.evidence) == (
-        "leaning",
-        "clear",
-    )
+    assert (finished.result.verdict.evidence, judge_scores(table, "a").result.verdict.evidence) == ("leaning", "clear")
     far_off = judge_scores(table, "a", source={"treatment_probability": 0.1})
     assert holds(far_off.result.average_effect.experimental, 0.5)
 
@@ -65,9 +62,7 @@ def test_a_log_without_overlap_decides_nothing_but_does_not_stop_an_experiment()
     assert with_experiment.result.verdict.evidence == "clear"
 
 
-@pytest.mark.parametrize(
-    "spoil", [lambda log: log.assign(t=1), lambda log: log.assign(y=0), lambda log: log[:20]]
-)
+@pytest.mark.parametrize("spoil", [lambda log: log.assign(t=1), lambda log: log.assign(y=0), lambda log: log[:20]])
 def test_an_unusable_log_is_set_aside(spoil):
     finished = run(experiment(500), spoil(experiment(500, 1)))
     assert "log_unusable" in codes(finished)
@@ -78,9 +73,7 @@ def test_other_people_in_the_log_or_in_a_scored_table_are_noticed():
     table, shifted = experiment(), experiment(seed=1).assign(b=lambda table: table.b + 1)
     finished = run(table, shifted)
     assert "differ in `b`." in finding(finished, "populations_differ").message
-    assert [each.code for each in finished.scorer.score(shifted).summary.checks] == [
-        "scored_population_differs"
-    ]
+    assert [each.code for each in finished.scorer.score(shifted).summary.checks] == ["scored_population_differs"]
     assert not finished.scorer.score(experiment(40, 2)).summary.checks
 
 
@@ -101,8 +94,6 @@ def test_a_few_huge_rows_unsettle_the_verdict():
 
 def test_clean_data_raises_no_alarm():
     for seed in range(8):
-        world = simulate(
-            3_000, 1_000, 10, binary=seed % 2 == 0, treatment_probability=0.3 + seed / 16, seed=seed
-        )
+        world = simulate(3_000, 1_000, 10, binary=seed % 2 == 0, treatment_probability=0.3 + seed / 16, seed=seed)
         request = world.request(experimental={"treatment_probability": 0.3 + seed / 16}, population_size=None)
         assert not audit(request, world.observational, world.experimental).result.checks

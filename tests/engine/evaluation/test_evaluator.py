@@ -31,9 +31,7 @@ def contest(outcome=OUTCOME, rows=range(8), weight=1.0, score=SCORE, value=1.0, 
 
 def curve(judged):
     first = uplift_curves(judged).curves[0]
-    return {point.fraction: point.gain.estimate for point in first.points} | {
-        "excess": first.excess_area.estimate
-    }
+    return {point.fraction: point.gain.estimate for point in first.points} | {"excess": first.excess_area.estimate}
 
 
 @settings(derandomize=True, max_examples=25, deadline=None)
@@ -111,9 +109,7 @@ def test_clustered_errors_match_statsmodels():
 
 def test_pairing_cancels_the_noise_of_shared_decisions():
     evaluator = Evaluator(np.random.default_rng(0).normal(size=1_000), np.ones(1_000))
-    many, nearly_as_many = (
-        evaluator.value(Decision(1.0 * (np.arange(1_000) < count))) for count in (500, 490)
-    )
+    many, nearly_as_many = (evaluator.value(Decision(1.0 * (np.arange(1_000) < count))) for count in (500, 490))
     assert (many - nearly_as_many).error < many.error / 4
 
 

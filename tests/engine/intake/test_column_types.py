@@ -147,11 +147,7 @@ def test_floats_come_back_exactly(values):
 
 @quickly
 @given(
-    st.lists(
-        st.text("0179e+", min_size=1, max_size=22).filter(lambda code: "e+" not in code),
-        min_size=1,
-        max_size=4,
-    )
+    st.lists(st.text("0179e+", min_size=1, max_size=22).filter(lambda code: "e+" not in code), min_size=1, max_size=4)
 )
 def test_codes_are_written_back_as_typed(codes):
     assert [str(value) for value in column(*codes, header_row=1)] == codes
@@ -166,11 +162,7 @@ def test_the_profile_counts_what_is_missing(tmp_path):
 
 
 def test_the_profile_says_why_a_column_stayed_text(tmp_path):
-    rows = [
-        "1,007,01/02/2026,2026-02-30,a",
-        "2,7,01/03/2026,2026-02-01,b",
-        "about 3,8,01/04/2026,2026-02-02,c",
-    ]
+    rows = ["1,007,01/02/2026,2026-02-30,a", "2,7,01/03/2026,2026-02-01,b", "about 3,8,01/04/2026,2026-02-02,c"]
     (tmp_path / "a").write_text("\n".join(["stray,code,day,wrong,text", *rows]))
     stray, code, day, wrong, text = (c.note for c in write_snapshot(tmp_path / "a", tmp_path / "b").columns)
     assert "`about 3`" in stray

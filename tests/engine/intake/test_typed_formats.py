@@ -123,11 +123,7 @@ def test_of_several_tables_one_must_be_chosen():
     assert refusal(content, sheet="Other").startswith("unknown_sheet")
 
 
-FILES = [
-    parquet(x=[1.5, 2], y=["a", "b"]),
-    workbook(Data=SHEET),
-    'a;b\n"é";1,5\n01/02/26;2\n'.encode("utf-16"),
-]
+FILES = [parquet(x=[1.5, 2], y=["a", "b"]), workbook(Data=SHEET), 'a;b\n"é";1,5\n01/02/26;2\n'.encode("utf-16")]
 
 
 @settings(derandomize=True, deadline=None, max_examples=150, database=None)

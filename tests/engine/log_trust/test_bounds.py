@@ -19,9 +19,7 @@ REQUEST = {
 def extreme_mean(outcome, weight, chance, gamma, sign):
     """An arm's mean over everyone, by a linear program in the true inverse propensities."""
     odds, share = (1 - chance) / chance, weight / weight.sum() * chance
-    solved = linprog(
-        -sign * share * outcome, A_eq=[share], b_eq=[1], bounds=(1 + odds / gamma, 1 + odds * gamma)
-    )
+    solved = linprog(-sign * share * outcome, A_eq=[share], b_eq=[1], bounds=(1 + odds / gamma, 1 + odds * gamma))
     return -sign * solved.fun
 
 

@@ -12,9 +12,7 @@ SUPPORTING = [Link("f0", -0.4, -0.3), Link("f8", 0.5, 0.6)]
 
 def diagnosed(low=0.82, high=1.0, with_effect=0.76, with_baseline=0.75, links=()):
     propensity = np.linspace(low, high, 100)
-    return diagnose(
-        Patterns(propensity, np.full(100, 0.01), with_effect, with_baseline, [*SUPPORTING, *links])
-    )
+    return diagnose(Patterns(propensity, np.full(100, 0.01), with_effect, with_baseline, [*SUPPORTING, *links]))
 
 
 def outcomes(diagnostics):
@@ -57,9 +55,7 @@ def test_each_cut_off(figures, expected):
 def log(effect, lean=1.5, pull=1.0, rows=8_000):
     """Treatment and baseline rise with x. People in the north are also treated more."""
     rng = np.random.default_rng(0)
-    table = pd.DataFrame(
-        {"x": rng.uniform(-1, 1, rows), "region": rng.choice(["North", "South", "East"], rows)}
-    )
+    table = pd.DataFrame({"x": rng.uniform(-1, 1, rows), "region": rng.choice(["North", "South", "East"], rows)})
     north = table.region == "North"
     t = rng.random(rows) < expit(lean + pull * (table.x + 0.8 * north))
     return table.assign(t=t, y=table.x + t * effect(table.x, north) + rng.normal(0, 0.3, rows))

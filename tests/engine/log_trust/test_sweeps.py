@@ -55,16 +55,12 @@ def log():
     rng, rows = np.random.default_rng(0), 4_000
     x, t = rng.integers(2, size=rows), rng.random(rows) < 0.6
     table = pd.DataFrame({"x": x, "t": t, "y": 5 + 2 * t * x + rng.normal(0, 0.3, rows), "flat": 1})
-    return table.assign(
-        worth=rng.choice([1, 3], rows), price=rng.choice([0.5, 1.5], rows), home=np.arange(rows) // 4
-    )
+    return table.assign(worth=rng.choice([1, 3], rows), price=rng.choice([0.5, 1.5], rows), home=np.arange(rows) // 4)
 
 
 def swept(table, policy, columns=None, **request):
     columns = {"treatment": "t", "outcome": "y", "features": ["x"]} | (columns or {})
-    return audit(
-        {"columns": columns, "policy": policy, "population_size": 1_000} | request, table
-    ).result.sensitivity
+    return audit({"columns": columns, "policy": policy, "population_size": 1_000} | request, table).result.sensitivity
 
 
 THRESHOLD = {"kind": "threshold", "threshold": 0.5}
@@ -96,9 +92,7 @@ def test_the_goal_less_gives_the_mirror_image(log):
     assert less.baseline.tipping_point == pytest.approx(1.5 / 5, rel=0.03)
     for name in SWEEPS[:3]:
         assert getattr(less, name).tipping_point == pytest.approx(getattr(more, name).tipping_point, rel=0.02)
-    assert less.hidden_confounder.points[5].value == pytest.approx(
-        more.hidden_confounder.points[5].value, rel=0.01
-    )
+    assert less.hidden_confounder.points[5].value == pytest.approx(more.hidden_confounder.points[5].value, rel=0.01)
 
 
 def test_a_policy_that_treats_nobody_has_no_tipping_point(log):

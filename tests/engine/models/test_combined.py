@@ -30,9 +30,7 @@ def test_it_removes_a_constant_bias():
     assert found["combined"] < min(0.1, found["em"])
 
 
-@pytest.mark.parametrize(
-    "shown", [lambda table: -smooth(table), lambda table: table.b], ids=["reversed", "foreign"]
-)
+@pytest.mark.parametrize("shown", [lambda table: -smooth(table), lambda table: table.b], ids=["reversed", "foreign"])
 def test_it_follows_the_experiment_when_the_log_misleads(shown):
     found = errors(experiment(30_000, 0, shown), experiment(6_000, 1, smooth), smooth)
     assert found["combined"] < min(1.3 * found["em"], found["om"] / 4)

@@ -90,9 +90,7 @@ def test_units_of_the_outcome_do_not_matter():
 
 def test_one_telling_feature_is_found_among_a_hundred():
     table = experiment(3_000)
-    noise = {
-        f"n{index}": column for index, column in enumerate(np.random.default_rng(1).normal(size=(100, 3_000)))
-    }
+    noise = {f"n{index}": column for index, column in enumerate(np.random.default_rng(1).normal(size=(100, 3_000)))}
     table = table.join(type(table)(noise))
     importance = run(table, columns={"features": [*noise, "a", "b"]}).result.explanation.importance
     assert (importance[0].feature, importance[0].share > 0.9) == ("a", True)

@@ -59,10 +59,7 @@ def test_the_verdict_leads_and_every_finding_and_absence_is_explained(tab, name)
     result = finished(name).result
     show(tab, page_of(name))
     assert tab.locator("h1").inner_text() == re.sub("`", "", result.verdict.headline)
-    assert [tab.locator("section").nth(at).get_attribute("id") for at in (0, -1)] == [
-        "findings",
-        "provenance",
-    ]
+    assert [tab.locator("section").nth(at).get_attribute("id") for at in (0, -1)] == ["findings", "provenance"]
     text = tab.locator("main").inner_text().replace("`", "")
     reasons = [reason for section, reason in result.not_applicable.items() if "." not in section]
     for said in [*reasons, *(finding.message for finding in result.checks)]:
@@ -81,15 +78,11 @@ def test_the_gains_are_per_thousand_and_over_the_population(tab):
     chosen = result.verdict.deploy = result.candidates[0].name
     result.candidates[0].value = Interval(estimate=0.0463, low=0.0303, high=0.0623)
     # Recorded the other way round, so that the sign must be turned.
-    behind = Comparison(
-        a="random", b=chosen, difference=Interval(estimate=-0.0277, low=-0.0411, high=-0.0143)
-    )
+    behind = Comparison(a="random", b=chosen, difference=Interval(estimate=-0.0277, low=-0.0411, high=-0.0143))
     result.comparisons.insert(0, behind)
     show(tab, render_audit(result))
     assert tab.locator(".stats b").all_inner_texts() == ["+46.3", "+46,300", "+27.7"]
-    intervals = [
-        text.removeprefix("95% interval ") for text in tab.locator(".stats .aside").all_inner_texts()
-    ]
+    intervals = [text.removeprefix("95% interval ") for text in tab.locator(".stats .aside").all_inner_texts()]
     assert intervals == ["30.3 to 62.3", "30,300 to 62,300", "14.3 to 41.1"]
 
 
@@ -97,14 +90,10 @@ def test_the_gains_are_per_thousand_and_over_the_population(tab):
 def test_a_dot_lies_at_its_value_on_the_printed_scale(tab, viewport):
     show(tab, page_of("both"), viewport)
     chart = figure(tab, "The candidates")
-    ticks = {
-        float(each.text_content().replace("−", "-")): centre(each) for each in chart.locator("text").all()
-    }
+    ticks = {float(each.text_content().replace("−", "-")): centre(each) for each in chart.locator("text").all()}
     pixels = (ticks[max(ticks)] - ticks[0]) / max(ticks)
     drawn = [(centre(dot) - ticks[0]) / pixels for dot in chart.locator("circle").all()]
-    assert drawn == pytest.approx(
-        [1_000 * each.value.estimate for each in finished("both").result.candidates], abs=0.5
-    )
+    assert drawn == pytest.approx([1_000 * each.value.estimate for each in finished("both").result.candidates], abs=0.5)
 
 
 def test_extrapolation_is_marked(tab):
@@ -161,13 +150,9 @@ def test_names_stay_text_and_nothing_is_fetched(tab, tmp_path):
 def test_a_screen_reader_gets_headings_and_numbers(tab):
     show(tab, page_of("both"))
     assert tab.locator("h1").count() == 1
-    assert (
-        tab.locator("svg:not([aria-label]):not([aria-hidden]):not([aria-hidden] *):not(svg svg)").count() == 0
-    )
+    assert tab.locator("svg:not([aria-label]):not([aria-hidden]):not([aria-hidden] *):not(svg svg)").count() == 0
     assert tab.locator(".plot").count() == tab.locator("details table").count() > 0
-    assert figure(tab, "The candidates").get_by_role("rowheader").count() == len(
-        finished("both").result.candidates
-    )
+    assert figure(tab, "The candidates").get_by_role("rowheader").count() == len(finished("both").result.candidates)
 
 
 def test_it_prints_on_a_few_pages(tab):
@@ -180,9 +165,7 @@ def test_a_notebook_keeps_its_own_style(tab):
     show(tab, f"<h1>Notebook</h1>{audit._repr_html_()}")
     assert tab.locator("h1").evaluate("node => getComputedStyle(node).fontSize") == "32px"
     assert tab.locator("body > *").count() == 2
-    assert tab.frame_locator("iframe").locator("h1").inner_text() == audit.result.verdict.headline.replace(
-        "`", ""
-    )
+    assert tab.frame_locator("iframe").locator("h1").inner_text() == audit.result.verdict.headline.replace("`", "")
 
 
 def test_rendering_loads_no_numeric_library():

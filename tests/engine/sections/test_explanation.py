@@ -9,10 +9,7 @@ def test_segments_recover_a_rule_and_its_effects():
     found = run(table.assign(a=np.where(table.a > 0, "app", "web"))).result.explanation
     assert found.importance[0].feature == "a"
     high, low = found.segments
-    assert (high.rule, low.rule) in [
-        ("`a` is `app`", "`a` is not `app`"),
-        ("`a` is not `web`", "`a` is `web`"),
-    ]
+    assert (high.rule, low.rule) in [("`a` is `app`", "`a` is not `app`"), ("`a` is not `web`", "`a` is `web`")]
     assert holds(high.effect, 2) and holds(low.effect, 0)
     assert high.share == pytest.approx(0.5, abs=0.02)
 

@@ -10,9 +10,7 @@ def faint(table):
 @pytest.fixture(scope="module")
 def misled():
     """The log shows the effect on the wrong feature."""
-    return run(
-        experiment(3_000), experiment(6_000, 1, lambda table: 0.5 + table.b + table.a), population_size=10**6
-    )
+    return run(experiment(3_000), experiment(6_000, 1, lambda table: 0.5 + table.b + table.a), population_size=10**6)
 
 
 def test_break_even_follows_the_candidates_values(misled):
@@ -40,9 +38,7 @@ def test_the_break_even_improvement_counts_only_rows_not_yet_collected(misled):
 
 def test_the_extrapolated_curve_holds_what_a_larger_experiment_really_gives():
     fresh = experiment(20_000, 7, faint)
-    point = next(
-        each for each in run(experiment(1_500, 0, faint)).result.learning_curve.points if each.rows == 12_000
-    )
+    point = next(each for each in run(experiment(1_500, 0, faint)).result.learning_curve.points if each.rows == 12_000)
     treat = run(experiment(12_000, 1, faint)).score(fresh, candidate="em").treat
     assert point.em_value.low < (treat * fresh.effect).mean() < point.em_value.high
 
@@ -58,9 +54,7 @@ def test_experimenting_pays_for_many_decisions_and_not_for_few():
 
 def test_nothing_is_left_to_learn_where_the_decision_is_plain():
     table = experiment(5_000, effect=lambda table: 3.0)
-    plan = run(
-        table, policy={"kind": "threshold", "threshold": 0}, population_size=10**6
-    ).result.experiment_plan
+    plan = run(table, policy={"kind": "threshold", "threshold": 0}, population_size=10**6).result.experiment_plan
     assert (plan.experiment, plan.targeted) == (False, None)
 
 

@@ -27,9 +27,7 @@ def test_where_targeting_does_not_help_a_plain_rule_is_advised(effect, policy, d
 def test_the_luckiest_of_many_useless_scores_is_rarely_deployed():
     def deployed(seed):
         noise = np.random.default_rng(100 + seed).normal(size=(8, 600))
-        table = experiment(600, seed, constant(1.0)).assign(
-            **{f"s{index}": row for index, row in enumerate(noise)}
-        )
+        table = experiment(600, seed, constant(1.0)).assign(**{f"s{index}": row for index, row in enumerate(noise)})
         return judge_scores(table, *(f"s{index}" for index in range(8))).result.verdict.deploy
 
     assert sum(deployed(seed) != "random" for seed in range(30)) <= 4
@@ -55,9 +53,5 @@ def test_chances_and_expected_loss_match_the_normal_formulas():
 
 def test_a_log_alone_is_never_called_tested():
     result = run(observational=experiment(5_000, chance=0.8)).result
-    assert (result.verdict.deploy, result.verdict.evidence, result.verdict.chance_best) == (
-        "om",
-        "untested",
-        None,
-    )
+    assert (result.verdict.deploy, result.verdict.evidence, result.verdict.chance_best) == ("om", "untested", None)
     assert {each.basis for each in result.candidates} == {"model"}

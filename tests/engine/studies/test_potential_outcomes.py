@@ -41,8 +41,7 @@ def request(columns=None, settings=PLAIN_FOREST, **design):
 
 
 @pytest.mark.parametrize(
-    "settings",
-    [PLAIN_FOREST, {"learner": "auto"}, {"learner": "forest", "forest": {"trees": 6, "honest": True}}],
+    "settings", [PLAIN_FOREST, {"learner": "auto"}, {"learner": "forest", "forest": {"trees": 6, "honest": True}}]
 )
 def test_bias_moves_decisions_as_worked_by_hand(settings):
     (trial,) = study(request(settings=settings), table(1)).potential_outcomes.trials
@@ -73,13 +72,7 @@ def test_parts_in_any_order_from_a_file_on_two_threads_give_the_one_call_result(
 
 
 def test_the_grid_and_table_count_every_data_set_once():
-    values = [
-        (0.01, 0.03, 0.035),
-        (0.01, 0.03, 0.04),
-        (0.01, 0.03, 0.03),
-        (0.03, 0.01, 0.02),
-        (0.03, 0.02, 0.01),
-    ]
+    values = [(0.01, 0.03, 0.035), (0.01, 0.03, 0.04), (0.01, 0.03, 0.03), (0.03, 0.01, 0.02), (0.03, 0.02, 0.01)]
     trials = [Trial(data_set="", random_value=r, om_values=[om], em_values=[0, em]) for r, om, em in values]
     result = summarise(request(biases=[0]), [StudyPart(index=0, training_rows=600, trials=trials)])
     small, large = (cell.om_at_least_as_good for cell in result.potential_outcomes.grid)

@@ -94,12 +94,7 @@ def test_a_two_valued_text_selects_like_its_numbers():
         (request({"features": ["U"]}), {}, "no_features", "`u`"),
         (request({"scores": ["household"]}), {}, "scores_in_study", "audit"),
         (request(experiment_size=3_000), {}, "too_few_rows", "6,100"),
-        (
-            request(policy={"kind": "profit", "value": 1, "cost": 1, "budget": 9}),
-            {},
-            "population_required",
-            "budget",
-        ),
+        (request(policy={"kind": "profit", "value": 1, "cost": 1, "budget": 9}), {}, "population_required", "budget"),
         (request(), {"u": 1}, "constant_confounder", "`u`"),
         (request(), {"u": ["a", "b", "c"] * 2_000}, "not_numeric", "`u`"),
         (request(), {"t": [1] * 20 + [0] * 5_980}, "too_few_rows", "treated rows in the study's"),

@@ -10,9 +10,7 @@ people = st.lists(st.tuples(st.integers(0, 3), st.integers(0, 9)), min_size=1, m
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
-@given(
-    people, st.none() | st.integers(0, 60), st.none() | st.floats(0.1, 30), st.sampled_from([0, 0.05, 0.5])
-)
+@given(people, st.none() | st.integers(0, 60), st.none() | st.floats(0.1, 30), st.sampled_from([0, 0.05, 0.5]))
 def test_no_limit_is_exceeded_despite_ties_and_flips(rows, headcount, budget, exploration):
     priority, cost = np.array(rows, float).T
     limits, rng = Limits(headcount, budget, cost / 10), np.random.default_rng(0)
@@ -43,7 +41,5 @@ def test_the_stated_probability_is_how_often_a_row_is_treated(targeted):
 
 
 def test_ties_are_drawn_rather_than_taken_in_row_order():
-    treat = select(
-        np.zeros(1_000), np.ones(1_000, bool), Limits(300, None, np.zeros(1_000)), np.random.default_rng(0)
-    )
+    treat = select(np.zeros(1_000), np.ones(1_000, bool), Limits(300, None, np.zeros(1_000)), np.random.default_rng(0))
     assert 120 < treat[:500].sum() < 180

@@ -18,9 +18,7 @@ def take_snapshot(task: Task, progress: Progress) -> Outcome:
         profile = write_reference_snapshot(source.reference, grants, snapshot, source.options, limits)
     else:
         upload = Storage(task.settings).fetch(upload_name(task.job_id), task.scratch)
-        profile = write_snapshot(
-            upload, snapshot, ReadOptions.model_validate(task.request["options"]), limits
-        )
+        profile = write_snapshot(upload, snapshot, ReadOptions.model_validate(task.request["options"]), limits)
     progress("storing", 0.9)
     with snapshot.open("rb") as file:
         content_hash = hashlib.file_digest(file, "sha256").hexdigest()

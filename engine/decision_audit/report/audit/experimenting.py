@@ -46,9 +46,7 @@ def _plan(result: AuditResult) -> Figure:
     ]
     if design := plan.targeted:
         note = f"Flip {percent(design.exploration)} · {chance(design.chance_pays)} chance that it pays"
-        rows.append(
-            Row(f"{design.size:,} people, targeted design", design.expected_net_gain, note, "combined")
-        )
+        rows.append(Row(f"{design.size:,} people, targeted design", design.expected_net_gain, note, "combined"))
     if not rows:
         return Figure(heading, plan.summary)
     chart = RowChart(f"Expected net gain over the population, {terms.value_unit(result)}", rows)
@@ -66,26 +64,18 @@ def _learning_curve(result: AuditResult) -> Figure:
     measured = {rows: value for rows, value in values.items() if rows <= last}
     lines = [Line("The experiment's model", measured, "em", dots=True)]
     if ahead := len(measured) < len(values):
-        lines.append(
-            Line("Extrapolated", {x: y for x, y in values.items() if x >= last}, "em", "dashed", dots=True)
-        )
+        lines.append(Line("Extrapolated", {x: y for x, y in values.items() if x >= last}, "em", "dashed", dots=True))
     needed = {
-        point.rows: point.break_even_value * PEOPLE
-        for point in curve.points
-        if point.break_even_value is not None
+        point.rows: point.break_even_value * PEOPLE for point in curve.points if point.break_even_value is not None
     }
     reading = "The steeper the curve, the more a larger experiment would improve its model"
     if needed:
         lines.append(Line("Break-even", needed, "om", dots=len(needed) == 1))
         reading = "Above break-even, the experiment's model beats the log's by enough to repay the added rows"
     marker = Marker(last, "extrapolated", shaded=True) if ahead else None
-    panel = Panel(
-        lines, axis_over(values, log=True), "Rows in the experiment", marker=marker, x_words="{:,}".format
-    )
+    panel = Panel(lines, axis_over(values, log=True), "Rows in the experiment", marker=marker, x_words="{:,}".format)
     return Figure(
-        heading,
-        f"{reading}; the band is its 95% interval.",
-        [LineChart(terms.value_measure(result), [panel])],
+        heading, f"{reading}; the band is its 95% interval.", [LineChart(terms.value_measure(result), [panel])]
     )
 
 
@@ -94,9 +84,7 @@ def _break_even(result: AuditResult) -> Figure:
     if not even:
         return terms.absent(result, heading, "break_even")
     rows = [
-        Row(
-            "Cost of randomizing", times(even.cost_per_subject, PEOPLE), "Lost against the log's model", "om"
-        ),
+        Row("Cost of randomizing", times(even.cost_per_subject, PEOPLE), "Lost against the log's model", "om"),
         Row(
             "Benefit afterwards",
             times(even.benefit_per_decision, PEOPLE),

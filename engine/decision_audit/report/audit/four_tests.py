@@ -20,9 +20,7 @@ def four_tests(result: AuditResult) -> Figure:
     diagnostics = result.diagnostics
     if not diagnostics:
         return terms.absent(result, HEADING, "diagnostics")
-    notes = [
-        Note(test.outcome, test.reason, QUESTIONS[test.name], _figures(test)) for test in diagnostics.tests
-    ]
+    notes = [Note(test.outcome, test.reason, QUESTIONS[test.name], _figures(test)) for test in diagnostics.tests]
     blocks: list[Block] = [Text(diagnostics.reason), Notes(notes)]
     if diagnostics.violations:
         head = ["Feature that reverses the link", "Correlation with treatment", "With the effect"]

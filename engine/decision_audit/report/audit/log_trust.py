@@ -26,22 +26,14 @@ def log_trust(result: AuditResult) -> Chapter:
 def _sweeps(result: AuditResult, sensitivity: Sensitivity) -> Figure:
     panels = [
         _sweep(
-            sensitivity.proportional,
-            "Effects overstated by a share",
-            "Share of each estimate that is bias",
-            share_tick,
+            sensitivity.proportional, "Effects overstated by a share", "Share of each estimate that is bias", share_tick
         ),
         _sweep(sensitivity.constant, "Effects overstated by the same amount", "Bias per person treated"),
         _sweep(
-            sensitivity.baseline,
-            "Effects overstated with the baseline",
-            "Bias as a multiple of the baseline outcome",
+            sensitivity.baseline, "Effects overstated with the baseline", "Bias as a multiple of the baseline outcome"
         ),
         _sweep(
-            sensitivity.hidden_confounder,
-            "A hidden cause, at its worst",
-            "Its odds ratio of treatment, Γ",
-            log=True,
+            sensitivity.hidden_confounder, "A hidden cause, at its worst", "Its odds ratio of treatment, Γ", log=True
         ),
     ]
     return Figure(
@@ -63,13 +55,9 @@ def _sweep(sweep: Sweep, title: str, x_title: str, label: Label = tick, *, log: 
             "dotted",
         ),
     ]
-    safe = {
-        at.bias: "none" if at.safe_threshold is None else amount(at.safe_threshold) for at in sweep.points
-    }
+    safe = {at.bias: "none" if at.safe_threshold is None else amount(at.safe_threshold) for at in sweep.points}
     columns = {"Safe threshold, per person": safe}
-    if best := {
-        at.bias: amount(at.best_case * PEOPLE, signed=True) for at in sweep.points if at.best_case is not None
-    }:
+    if best := {at.bias: amount(at.best_case * PEOPLE, signed=True) for at in sweep.points if at.best_case is not None}:
         columns["At its best"] = best
     marker = Marker(tipping, "tipping point") if tipping is not None and x.low <= tipping <= x.high else None
     return Panel(lines, x, x_title, title, sweep.summary, marker, x_words=label, columns=columns)
@@ -77,8 +65,7 @@ def _sweep(sweep: Sweep, title: str, x_title: str, label: Label = tick, *, log: 
 
 def _yardsticks(sensitivity: Sensitivity) -> list[Figure]:
     rows = [
-        Row(f"`{each.feature}`", each.odds_ratio, origin=1)
-        for each in sensitivity.feature_strengths[:MOST_FEATURES]
+        Row(f"`{each.feature}`", each.odds_ratio, origin=1) for each in sensitivity.feature_strengths[:MOST_FEATURES]
     ]
     if not rows:
         return []

@@ -55,11 +55,7 @@ def _stats(result: AuditResult, chosen: str) -> list[Stat]:
 
     def stat(label: str, value: Interval, population: int | None = None) -> Stat:
         total = times(value, population or PEOPLE)
-        counted = (
-            f"{value_unit(result)}, against treating nobody"
-            if population
-            else value_measure(result, "").strip()
-        )
+        counted = f"{value_unit(result)}, against treating nobody" if population else value_measure(result, "").strip()
         ends = f"{doubt} {amount(total.low)} to {amount(total.high)}"
         detail = ends if largest(total) else "It comes to the same decisions"
         return Stat(label, amount(total.estimate, signed=True), counted, detail)

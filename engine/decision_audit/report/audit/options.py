@@ -17,9 +17,7 @@ def options(result: AuditResult) -> Chapter:
     if not result.verdict.deploy:
         warning = "There is no verdict, so the values in this report are no guide to whom to treat."
     elif result.uplift_curves.basis == "model":
-        warning = (
-            "These estimates come from the log. Their intervals cover chance, but not what the log missed."
-        )
+        warning = "These estimates come from the log. Their intervals cover chance, but not what the log missed."
     figures = [_candidates(result), _head_to_head(result), _uplift_curves(result), _average_effect(result)]
     return Chapter("options", "What is each option worth?", figures, warning)
 
@@ -59,9 +57,7 @@ def _uplift_curves(result: AuditResult) -> Figure:
 
     def panel(curve: UpliftCurve) -> Panel:
         name, total, area = curve.candidate, curve.points[-1].gain, times(curve.excess_area, PEOPLE)
-        ranked = Line(
-            "By this ranking", {at.fraction: times(at.gain, PEOPLE) for at in curve.points}, colour(name)
-        )
+        ranked = Line("By this ranking", {at.fraction: times(at.gain, PEOPLE) for at in curve.points}, colour(name))
         return Panel(
             [ranked, Line("At random", {0: 0, 1: total.estimate * PEOPLE}, "ink", "dotted")],
             Axis(0, 1, label=share_tick),
@@ -90,8 +86,7 @@ def _average_effect(result: AuditResult) -> Figure:
     ]
     rows = [Row(label, times(value, scale), note, hue) for label, value, note, hue in measured if value]
     rows += [
-        Row(title(name), None, "Its mean prediction", diamond=mean * scale)
-        for name, mean in effect.model_means.items()
+        Row(title(name), None, "Its mean prediction", diamond=mean * scale) for name, mean in effect.model_means.items()
     ]
     reading = "What treating someone changes on average"
     if effect.experimental and effect.observational_naive:

@@ -49,14 +49,10 @@ def _score_groups(result: AuditResult, explanation: Explanation) -> Figure:
 
     rows = [row(group) for group in explanation.score_groups]
     source = "measured" if result.uplift_curves.basis == "experiment" else "found in the log"
-    reading = (
-        f"Ranked by {describe(explanation.candidate)}, the effects {source} should fall from top to bottom"
-    )
+    reading = f"Ranked by {describe(explanation.candidate)}, the effects {source} should fall from top to bottom"
     if any(each.diamond is not None for each in rows):
         reading += " and lie near the diamonds, which mark the predictions"
-    return Figure(
-        "Predicted against measured", f"{reading}.", [RowChart(f"{terms.improvement(result)} {per}", rows)]
-    )
+    return Figure("Predicted against measured", f"{reading}.", [RowChart(f"{terms.improvement(result)} {per}", rows)])
 
 
 def _segments(result: AuditResult, explanation: Explanation) -> Figure:
@@ -87,10 +83,7 @@ def _disagreement(result: AuditResult) -> Figure:
     return Figure(
         heading,
         f"The two models decide differently for {percent(gap.share)} of people, and the choice matters only there.",
-        [
-            RowChart("Share of people", rows, shares=True),
-            *(Text(marker.description) for marker in gap.markers),
-        ],
+        [RowChart("Share of people", rows, shares=True), *(Text(marker.description) for marker in gap.markers)],
     )
 
 

@@ -26,9 +26,7 @@ def provenance(result: AuditResult) -> Chapter:
     data["Software"] = ", ".join(f"{name} {version}" for name, version in origin.versions.items())
     figures = [
         Figure("The models", "No model is judged on rows that it learnt from.", [Facts(models)]),
-        Figure(
-            "The request", "If any of this is not what you meant, neither is the verdict.", [_asked(result)]
-        ),
+        Figure("The request", "If any of this is not what you meant, neither is the verdict.", [_asked(result)]),
         Figure("The data", "The same data, request and software give the same numbers.", [Facts(data)]),
     ]
     return Chapter("provenance", "How was this made?", figures if models else figures[1:])

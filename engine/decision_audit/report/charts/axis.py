@@ -49,20 +49,14 @@ def axis_from_zero(values: Iterable[float], label: Label = tick) -> Axis:
 def _even_ticks(low: float, high: float) -> list[float]:
     first = math.floor(math.log10(high - low)) - 1
     steps = (digit * 10.0**power for power in count(first) for digit in (1, 2, 2.5, 5))
-    tries = (
-        (step, range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)) for step in steps
-    )
-    return next(
-        [step * each for each in multiples] for step, multiples in tries if len(multiples) <= MOST_TICKS
-    )
+    tries = ((step, range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)) for step in steps)
+    return next([step * each for each in multiples] for step, multiples in tries if len(multiples) <= MOST_TICKS)
 
 
 def _log_ticks(low: float, high: float) -> list[float]:
     powers = range(math.floor(math.log10(low)), math.floor(math.log10(high)) + 1)
     for digits in ((1, 2, 5), (1, 3), (1,)):
-        values = [
-            value for power in powers for digit in digits if low <= (value := digit * 10.0**power) <= high
-        ]
+        values = [value for power in powers for digit in digits if low <= (value := digit * 10.0**power) <= high]
         if len(values) <= MOST_TICKS:
             break
     return values[:: math.ceil(len(values) / MOST_TICKS)]

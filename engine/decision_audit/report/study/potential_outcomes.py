@@ -23,12 +23,7 @@ def opening(study: PotentialOutcomesResult, summary: str) -> Opening:
     shares = {cell.bias: cell.om_at_least_as_good for cell in study.grid if cell.experiment_size == size}
     least = min(shares, key=abs)
     stats = [
-        Stat(
-            _bias(bias),
-            percent(share.estimate),
-            "of data sets",
-            f"95% interval {share.low:.0%} to {share.high:.0%}",
-        )
+        Stat(_bias(bias), percent(share.estimate), "of data sets", f"95% interval {share.low:.0%} to {share.high:.0%}")
         for bias, share in shares.items()
         if bias in (min(shares), least, max(shares))
     ]
@@ -93,10 +88,7 @@ def _cases(study: PotentialOutcomesResult) -> Figure:
     rows = [
         [
             _bias(each.bias),
-            *(
-                percent(sum(each.cases.get(case, 0) for case in cases) / study.data_sets)
-                for cases in CASES.values()
-            ),
+            *(percent(sum(each.cases.get(case, 0) for case in cases) / study.data_sets) for cases in CASES.values()),
         ]
         for each in study.break_even
     ]
@@ -123,9 +115,5 @@ def _ratios(study: PotentialOutcomesResult) -> Figure:
     return Figure(
         "Break-even",
         "Each dot is the median, and its bar holds 90% of the data sets: further right is slower to repay.",
-        [
-            RowChart(
-                "Later decisions needed to repay each person in the experiment", rows, signed=False, log=True
-            )
-        ],
+        [RowChart("Later decisions needed to repay each person in the experiment", rows, signed=False, log=True)],
     )

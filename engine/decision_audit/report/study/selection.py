@@ -49,9 +49,7 @@ def _headline(study: SelectionResult, result: StudyResult) -> str:
 
 def chapters(study: SelectionResult, design: SelectionDesign) -> list[Chapter]:
     return [
-        Chapter(
-            "values", "Which model decides better?", [_values(study, design), _differences(study, design)]
-        ),
+        Chapter("values", "Which model decides better?", [_values(study, design), _differences(study, design)]),
         Chapter("bias", "How wrong does the log become?", [_effects(study, design)]),
     ]
 
@@ -68,12 +66,7 @@ def _panel(study: SelectionResult, lines: list[Line], heading: str = "") -> Pane
 
 def _values(study: SelectionResult, design: SelectionDesign) -> Figure:
     rule = blanket(set.intersection(*(set(point.values) for point in study.points)))
-    plain = Line(
-        title(rule),
-        {at.strength: at.values[rule].estimate * PEOPLE for at in study.points},
-        "ink",
-        "dotted",
-    )
+    plain = Line(title(rule), {at.strength: at.values[rule].estimate * PEOPLE for at in study.points}, "ink", "dotted")
     panels = []
     for name in MODELS:
         values = {point.strength: times(point.values[name], PEOPLE) for point in study.points}
@@ -103,9 +96,7 @@ def _differences(study: SelectionResult, design: SelectionDesign) -> Figure:
 def _effects(study: SelectionResult, design: SelectionDesign) -> Figure:
     lines = [
         Line("The log, plainly", {at.strength: at.naive_effect for at in study.points}, "om", dots=True),
-        Line(
-            "The untouched experiment", {at.strength: at.true_effect for at in study.points}, "em", dots=True
-        ),
+        Line("The untouched experiment", {at.strength: at.true_effect for at in study.points}, "em", dots=True),
     ]
     if all("combined" in point.model_means for point in study.points):
         means = {point.strength: point.model_means["combined"] for point in study.points}
