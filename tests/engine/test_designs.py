@@ -70,15 +70,22 @@ def test_intervals_hold_when_stores_are_randomized():
     assert np.mean([covered(seed) for seed in range(20)]) < 0.6
 
 
-@pytest.mark.parametrize("columns", [{"id": "customer"}, {}], ids=["by id", "by being the same table"])
-def test_people_in_both_sources_are_kept_out_of_the_fit_that_judges_them(columns):
-    table = experiment(6_000, effect=lambda table: 0.0).assign(customer=range(6_000))
-    log = table.sample(frac=1, random_state=0).astype({"customer": str}) if columns else table
-    part = {"where": [{"column": "customer", "op": "<", "value": 1_500}]}
-    finished = run(table, log, source=part, columns=columns, learner="forest", forest={"leaf_size": 2, "trees": 30})
-    assert holds(candidate(finished, "om").value, 0)
-    assert holds(candidate(finished, "combined").value, 0)
-    assert "people_in_both_sources" in codes(finished)
+@pytest.mark.parametrize("log_rows", [3_000, 9_000], ids=["half of the log", "a sixth of it"])
+@pytest.mark.parametrize("known_by", ["id", "id as a float", "place in one table", "the row itself"])
+def test_people_in_both_sources_are_kept_out_of_the_fit_that_judges_them(known_by, log_rows):
+    log = experiment(log_rows, effect=lambda table: 0.0).assign(customer=10**12 + np.arange(log_rows))
+    table = log if known_by == "place in one table" else log[:2_000].sample(frac=1, random_state=0)
+    finished = run(
+        table,
+        log.astype({"customer": float}) if known_by == "id as a float" else log,
+        source={"where": [{"column": "customer", "op": "<", "value": 10**12 + 1_500}]},
+        columns={"id": "customer"} if known_by.startswith("id") else {},
+        learner="forest",
+        forest={"leaf_size": 4, "trees": 15},
+    )
+    assert finished.result.checks[0].message.startswith("1,500 rows of the experiment share")
+    # A model that had seen these rows would seem to be worth about 0.4.
+    assert max(candidate(finished, name).value.estimate for name in ("om", "combined")) < 0.09
 
 
 def test_weights_restore_the_population_that_was_sampled():
@@ -155,3 +162,32 @@ def test_one_table_serves_as_both_sources():
     columns = {"treatment": "t", "outcome": "y", "features": ["a", "b"]}
     together = audit({"columns": columns, "policy": TOP_30} | sources, table, table)
     assert numbers(together) == numbers(run(trial, log))
+
+
+def test_a_year_of_daily_periods_is_adjusted_for_in_a_log():
+    day = np.arange(20_000) % 365
+    busy = (np.random.default_rng(0).random(365) < 0.3)[day]
+    log = experiment(20_000, effect=lambda table: 0.0, chance=lambda _: np.where(busy, 0.8, 0.2))
+    log = log.assign(day=pd.Timestamp("2026-01-01") + pd.to_timedelta(day, unit="D"), y=log.y + 2 * busy)
+    result = run(observational=log, columns={"period": "day"}).result
+    assert result.average_effect.observational_naive.low > 0.9
+    assert abs(result.average_effect.model_means["om"]) < 0.08
+
+
+def test_intervals_hold_for_matched_pairs_of_stores():
+    def covered(seed):
+        rng, store = np.random.default_rng(seed), np.arange(800) % 40
+        table = pd.DataFrame({"a": rng.normal(size=800), "store": store, "pair": store // 2, "t": store % 2})
+        table["y"] = 0.3 * table.t + rng.normal(size=40)[store] + rng.normal(size=800)
+        finished = judge_scores(table, "a", columns={"cluster": "store", "period": "pair"})
+        return holds(finished.result.average_effect.experimental, 0.3)
+
+    assert np.mean([covered(seed) for seed in range(100)]) >= 0.91
+
+
+def test_a_sampled_arm_raises_no_alarm():
+    table = experiment(10_000, chance=0.9)
+    sampled = table[(table.t == 0) | (table.index % 9 == 0)].assign(w=lambda rows: 1 + 8 * rows.t)
+    finished = judge_scores(sampled, "a", columns={"weight": "w"})
+    assert holds(finished.result.average_effect.experimental, 0.5)
+    assert not codes(finished)

@@ -1,4 +1,4 @@
-"""Features that give away the treatment or the outcome."""
+"""Features and scores that give away the treatment or the outcome."""
 
 import numpy as np
 from scipy.stats import rankdata
@@ -7,60 +7,66 @@ from decision_audit.arrays import Codes, Floats
 from decision_audit.data.features import CODES, Feature
 from decision_audit.data.sample import Sample
 from decision_audit.names import listing
-from decision_audit.schema.findings import Finding
+from decision_audit.schema.findings import Finding, Severity
 
 ROWS = 50_000
 BY_CHANCE = 1e-9
-# Last year's figure can predict this year's amount very well, but nothing honest predicts a yes or no so.
-COPY_OF_AMOUNT, COPY_OF_EVENT = 0.995, 0.9
+FEW_VALUES = 10
+# Shares of the outcome's ranks explained. Last month's subscription can honestly reach the lower one.
+COPY, SUSPICIOUS_FOR_AN_EVENT = 0.995, 0.9
 
 
-def one_arm_values(column: Codes, sample: Sample, chance: Floats) -> bool:
-    """Whether some value of a feature occurs in one arm only, on too many clusters for luck."""
+def lone_arms(column: Codes, sample: Sample, chance: Floats) -> set[int]:
+    """The arms that have some value of a feature to themselves, on too many clusters for luck."""
     _, first = np.unique(sample.unit * CODES + column, return_index=True)
-    for in_arm, arm_chance in ((sample.treated, chance), (1 - sample.treated, 1 - chance)):
-        alone = np.bincount(column, 1 - in_arm, CODES) == 0
+    found = set()
+    for arm, arm_chance in ((1, chance), (0, 1 - chance)):
+        alone = np.bincount(column, sample.treated != arm, CODES) == 0
         if (np.bincount(column[first], np.log(arm_chance[first]), CODES)[alone] < np.log(BY_CHANCE)).any():
-            return True
-    return False
+            found.add(arm)
+    return found
 
 
 def check_treatment_leaks_in_log(whole: Sample, features: list[Feature], *, decides: bool) -> list[Finding]:
-    """In a log, a value found in one arm only may be the old targeting rule or an effect of the treatment."""
+    """A value that only the treated have may be their reaction. One that only controls have is an old rule."""
     sample = whole.take(whole.spread(ROWS))
-    chance = np.full(len(sample), sample.treated.mean())
-    suspects = [
-        feature.name
-        for feature, column in zip(features, sample.x.T, strict=False)
-        if np.count_nonzero(np.bincount(column)) <= 10 and one_arm_values(column, sample, chance)
-    ]
+    chance, suspects = np.full(len(sample), sample.treated.mean()), {}
+    for feature, column in zip(features, sample.x.T, strict=False):
+        counts = np.bincount(column)
+        # Among many values only "any at all", as in a count of clicks, is a sign: the rest is targeting.
+        values = column if np.count_nonzero(counts) <= FEW_VALUES else (column != counts.argmax()).view(np.uint8)
+        if arms := lone_arms(values, sample, chance):
+            suspects[feature.name] = 1 in arms
     if not suspects:
         return []
     message = (
         f"In the log, some values of {listing(suspects)} occur in one arm only. If the treatment caused them, "
         "remove them from the features; if they decided the treatment, leave those rows out with `where`."
     )
-    return [Finding(code="treatment_leak", severity="critical" if decides else "warning", message=message)]
+    void = decides and any(suspects.values())
+    return [Finding(code="treatment_leak", severity="critical" if void else "warning", message=message)]
 
 
 def check_outcome_leaks(whole: Sample, features: list[Feature], outcome: str) -> list[Finding]:
     sample = whole.take(whole.spread(ROWS))
     ranks = rankdata(sample.outcome)
     ranks -= ranks.mean()
-    mostly_one_value = np.mean(sample.outcome == np.median(sample.outcome)) >= 0.5
-    copies = []
-    for feature, column in zip(features, sample.x.T, strict=False):
-        size = np.bincount(column)
-        within = ranks @ ranks - np.sum(np.bincount(column, ranks)[size > 0] ** 2 / size[size > 0])
-        freedom = len(sample) - np.count_nonzero(size)
-        if freedom >= 30 and ranks.any():
-            explained = 1 - within / freedom / ranks.var()
-            if explained > (COPY_OF_EVENT if mostly_one_value else COPY_OF_AMOUNT):
-                copies.append(feature.name)
-    if not copies:
+    is_event = np.mean(sample.outcome == np.median(sample.outcome)) >= 0.5
+    shares = {each.name: _explained(ranks, column) for each, column in zip(features, sample.context.T, strict=True)}
+    suspects = [name for name, share in shares.items() if share > (SUSPICIOUS_FOR_AN_EVENT if is_event else COPY)]
+    if not suspects:
         return []
+    severity: Severity = "critical" if max(shares.values()) > COPY else "warning"
     message = (
-        f"{listing(copies)} gives `{outcome}` away almost exactly, so it was probably measured after the "
-        "treatment. Remove it from the features."
+        f"{listing(suspects)} gives `{outcome}` away almost exactly. If it was measured after the treatment, "
+        "remove it from the request."
     )
-    return [Finding(code="outcome_leak", severity="critical", message=message)]
+    return [Finding(code="outcome_leak", severity=severity, message=message)]
+
+
+def _explained(centred: Floats, column: Codes) -> float:
+    """The adjusted share of the variance that lies between a feature's values."""
+    size = np.bincount(column)
+    within = centred @ centred - np.sum(np.bincount(column, centred)[size > 0] ** 2 / size[size > 0])
+    freedom = len(column) - np.count_nonzero(size)
+    return float(1 - within / freedom / centred.var()) if freedom >= 30 and centred.any() else 0.0

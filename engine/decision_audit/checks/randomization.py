@@ -4,13 +4,12 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from scipy.optimize import brentq
 from scipy.special import expit, logit, ndtr, ndtri
 
 from decision_audit.arrays import Floats
-from decision_audit.checks.leaks import one_arm_values
-from decision_audit.data.features import Feature, learn_feature, side_by_side
+from decision_audit.checks.leaks import lone_arms
+from decision_audit.data.features import Feature
 from decision_audit.data.sample import Experiment, dense_ranks
 from decision_audit.evaluation.evaluator import Evaluator
 from decision_audit.models.basis import Basis
@@ -22,7 +21,6 @@ from decision_audit.schema.findings import Finding
 RATIO_ALARM, BALANCE_ALARM, JOINT_Z = 1e-3, 1e-4, 4.5
 # A correlation with the assignment of 0.05 is a gap of 0.1 standard deviations between equal arms.
 MATERIAL = 0.05
-ROWS = 200_000
 
 
 def check_sample_ratio(sample: Experiment) -> tuple[Experiment, list[Finding]]:
@@ -43,32 +41,27 @@ def check_sample_ratio(sample: Experiment) -> tuple[Experiment, list[Finding]]:
     return replace(sample, probability=expit(odds + shift).clip(1e-9, 1 - 1e-9)), [finding]
 
 
-def check_assignment(whole: Experiment, features: list[Feature], supplied: list[str]) -> list[Finding]:
+def check_assignment(sample: Experiment, features: list[Feature]) -> list[Finding]:
     """Nothing known before the treatment may predict it, beyond the declared probabilities."""
-    sample = whole.take(whole.spread(ROWS))
-    scores = {name: pa.array(column) for name, column in zip(supplied, sample.supplied.T, strict=True)}
-    extra = [learn_feature(name, [values]) for name, values in scores.items()]
-    features = [*features, *extra]
-    x = side_by_side([sample.context, *(each.encode(scores[each.name])[0] for each in extra)], len(sample))
-    basis, contrast = Basis(features, x), sample.treated - sample.probability
-
+    x, contrast = sample.context, sample.treated - sample.probability
+    basis = Basis(features, x)
     zs = [np.abs(_z(contrast, basis.design(x, [index]), sample)) for index in range(len(features))]
     critical = ndtri(1 - BALANCE_ALARM / 2 / max(1, sum(map(len, zs))))
     strength = {index: z.max() for index, z in enumerate(zs) if z.size and z.max() > critical}
     suspects = sorted(strength, key=lambda index: -strength[index])
-    if leaks := [features[index].name for index in suspects if one_arm_values(x[:, index], sample, sample.probability)]:
+    if leaks := [features[index].name for index in suspects if lone_arms(x[:, index], sample, sample.probability)]:
         message = (
             f"Some values of {listing(leaks)} occur in one arm only. If the treatment caused them, remove them from "
             "the request; if they decided the treatment, give `treatment_probability` as a column."
         )
         return [Finding(code="treatment_leak", severity="critical", message=message)]
 
-    joint = _joint_z(replace(sample, context=x), contrast, features)
+    joint = _joint_z(sample, contrast, features)
     strongest = max([*strength.values(), joint if joint > JOINT_Z else 0])
     if not strongest:
         return []
     who = listing(dict.fromkeys(features[index].name for index in suspects), 4) or "the features together"
-    if strongest / np.sqrt(len(sample)) < MATERIAL:
+    if strongest / np.sqrt(len(np.unique(sample.unit))) < MATERIAL:
         message = f"The experiment's arms differ slightly in {who}, more than chance explains."
         return [Finding(code="assignment_imbalance", severity="warning", message=message)]
     message = (

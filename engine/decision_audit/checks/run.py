@@ -1,25 +1,33 @@
 """Which checks apply to which source. With an experiment to judge it, a poor log voids nothing."""
 
+from dataclasses import replace
+
+import pyarrow as pa
+
 from decision_audit.checks.evidence import check_direction, check_events, check_influence, check_overlap
 from decision_audit.checks.leaks import check_outcome_leaks, check_treatment_leaks_in_log
 from decision_audit.checks.populations import check_same_people
 from decision_audit.checks.randomization import check_assignment, check_sample_ratio
-from decision_audit.data.features import code_shares
+from decision_audit.data.features import Feature, code_shares, learn_feature, side_by_side
 from decision_audit.data.prepare import Prepared
 from decision_audit.data.sample import Experiment
 from decision_audit.fitting.fitted import Fitted
 from decision_audit.schema.findings import Finding
 
+ROWS = 200_000
+
 
 def check_data(data: Prepared) -> tuple[Experiment | None, list[Finding]]:
     """The findings, and the experiment with its probabilities put right."""
-    log, experiment, columns = data.log, data.experiment, data.request.columns
-    deciding = experiment or log
-    assert deciding
-    findings = check_events(deciding, columns.outcome) + check_outcome_leaks(deciding, data.features, columns.outcome)
+    log, experiment, outcome = data.log, data.experiment, data.request.columns.outcome
+    findings: list[Finding] = []
     if experiment:
-        experiment, mismatch = check_sample_ratio(experiment)
-        findings += mismatch + check_assignment(experiment, data.features, columns.supplied)
+        experiment, findings = check_sample_ratio(experiment)
+        rows, inputs = _with_scores_as_features(experiment.take(experiment.spread(ROWS)), data)
+        findings += check_assignment(rows, inputs) + check_outcome_leaks(rows, inputs, outcome)
+        findings += check_events(experiment, outcome)
+    elif log:
+        findings += check_outcome_leaks(log, data.features, outcome) + check_events(log, outcome)
     if log and not any(finding.code == "treatment_leak" for finding in findings):
         findings += check_treatment_leaks_in_log(log, data.features, decides=not experiment)
     if log and experiment:
@@ -30,13 +38,14 @@ def check_data(data: Prepared) -> tuple[Experiment | None, list[Finding]]:
             "populations_differ",
             "The log and the experiment differ in {features}. Values hold for people like the experiment's.",
         )
-        if shared := int((experiment.log_fold >= 0).sum()):
-            message = (
-                f"{shared:,} rows of the experiment share a person or cluster with the log. Each is judged by the "
-                "part of the log's model that left them out."
-            )
-            findings.append(Finding(code="people_in_both_sources", severity="info", message=message))
     return experiment, findings
+
+
+def _with_scores_as_features(sample: Experiment, data: Prepared) -> tuple[Experiment, list[Feature]]:
+    scores = [pa.array(column) for column in sample.supplied.T]
+    extra = [learn_feature(name, [values]) for name, values in zip(data.request.columns.supplied, scores, strict=True)]
+    codes = (feature.encode(values)[0] for feature, values in zip(extra, scores, strict=True))
+    return replace(sample, context=side_by_side([sample.context, *codes], len(sample))), data.features + extra
 
 
 def check_fit(data: Prepared, fitted: Fitted) -> list[Finding]:

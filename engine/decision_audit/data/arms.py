@@ -15,12 +15,13 @@ CONTROL, TREATED, OTHER_ARM, NO_ARM = 0, 1, 2, 3
 
 @dataclass(frozen=True)
 class Arms:
-    of_row: Integers
     control: str
     treated: str
+    others: list[str]
 
 
-def find_arms(labels: Labels, columns: Columns, title: str) -> Arms:
+def find_arms(labels: Labels, columns: Columns, title: str) -> tuple[Arms, Integers]:
+    """The arms' labels, and each row's arm."""
     keys, shown = labels.keys.to_pylist(), labels.shown.to_pylist()
     found = f"`{columns.treatment}` in {title} holds {listing(sorted(shown)) or 'no values'}"
     if len(keys) < 2:
@@ -44,4 +45,5 @@ def find_arms(labels: Labels, columns: Columns, title: str) -> Arms:
 
     arm_of_label = np.full(len(keys) + 1, OTHER_ARM, np.int8)
     arm_of_label[[control, treated, -1]] = CONTROL, TREATED, NO_ARM
-    return Arms(arm_of_label[labels.codes], shown[control], shown[treated])
+    others = [label for index, label in enumerate(shown) if index not in (control, treated)]
+    return Arms(shown[control], shown[treated], others), arm_of_label[labels.codes]

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from pydantic import BaseModel
 
 from decision_audit.arrays import Codes, Floats
-from decision_audit.data.values import as_labels, as_numbers, is_date, is_text
+from decision_audit.data.values import as_labels, as_numbers, is_date, is_text, with_dates
 from decision_audit.errors import InputError
 
 CODES, MISSING, RARE = 256, 255, 254
@@ -38,6 +38,7 @@ class Feature(BaseModel):
             unseen = np.append(level < 0, False)[labels.codes].sum()
             return np.append(code, MISSING).astype(np.uint8)[labels.codes], int(unseen)
 
+        values = with_dates(values)
         numbers, stray = as_numbers(values)
         missing = np.isnan(numbers)
         if stray.mean() > 1 - MOSTLY_NUMBERS or (is_date(values) != (self.kind == "date") and not missing.all()):
@@ -56,7 +57,7 @@ class Feature(BaseModel):
 
 def learn_feature(name: str, parts: list[pa.Array]) -> Feature:
     """From the feature's values in each source. Outcomes play no part, so judging rows may be among them."""
-    parts = [part for part in parts if part.null_count < len(part)] or parts
+    parts = [with_dates(part) for part in parts if part.null_count < len(part)] or parts
     samples = [part[:: -(-len(part) // QUANTILE_ROWS)] if len(part) > QUANTILE_ROWS else part for part in parts]
     numbers, stray = (np.concatenate(side) for side in zip(*map(as_numbers, samples), strict=True))
     known = numbers[np.isfinite(numbers)]

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from decision_audit.arrays import Mask
 from decision_audit.data.tables import TableReader
-from decision_audit.data.values import as_labels, as_numbers, is_date, is_text, label_key
+from decision_audit.data.values import as_labels, as_numbers, is_date, is_text, label_key, with_dates
 from decision_audit.errors import InputError
 from decision_audit.names import listing
 from decision_audit.schema.request import Condition, Label
@@ -21,7 +21,7 @@ def matching_rows(reader: TableReader, conditions: list[Condition]) -> Mask:
     """A missing value equals nothing, so only `!=` and `not in` keep its row."""
     keep = np.ones(reader.rows, bool)
     for condition in conditions:
-        values = reader.column(condition.column)
+        values = with_dates(reader.column(condition.column))
         keep &= _meets(values, condition)
         if not keep.any():
             raise InputError(

@@ -44,6 +44,7 @@ class Rows:
 @dataclass(frozen=True)
 class Sample(Rows):
     context: Codes  # `x`, then the period if there is one: what the propensity and outcome models see
+    period: Integers
     treated: Floats  # 0 or 1
     outcome: Floats  # negated under the goal `less`, so that more is always better
     value: Floats  # of one unit of the outcome
@@ -56,6 +57,5 @@ class Sample(Rows):
 @dataclass(frozen=True)
 class Experiment(Sample):
     probability: Floats
-    period: Integers
     supplied: Floats  # (rows, scores), higher meaning treat first
     log_fold: Integers  # the fold of the log that holds the same person or cluster; -1 if none does

@@ -36,9 +36,7 @@ class TableReader:
         if isinstance(self.table, Path):
             values = pq.ParquetFile(self.table).read([exact]).column(0)
         elif isinstance(self.table, pd.DataFrame):
-            series = self.table.iloc[:, self.names.index(exact)]
-            mixed = pd.api.types.infer_dtype(series).startswith("mixed")
-            values = pa.array(series.astype("string") if mixed else series, from_pandas=True)
+            values = _from_pandas(self.table.iloc[:, self.names.index(exact)])
         else:
             values = self.table.column(exact)
         return _plain(values, exact)
@@ -69,16 +67,28 @@ class TableReader:
         return digest.hexdigest()
 
 
+def _from_pandas(series: pd.Series) -> pa.Array:
+    if isinstance(series.dtype, pd.SparseDtype):
+        series = series.sparse.to_dense()
+    kind = pd.api.types.infer_dtype(series.cat.categories if series.dtype == "category" else series)
+    as_text = kind.startswith("mixed") or kind in ("period", "interval", "bytes")
+    return pa.array(series.astype("string") if as_text else series, from_pandas=True)
+
+
 def _plain(values: pa.Array | pa.ChunkedArray, name: str) -> pa.Array:
     if pa.types.is_dictionary(values.type):
         values = values.cast(values.type.value_type)
     kind = values.type
-    if pa.types.is_nested(kind):
-        raise InputError("unsupported_column", f"`{name}` holds lists or records. Flatten it first.")
-    if pa.types.is_null(kind) or pa.types.is_decimal(kind):
+    if pa.types.is_string(kind) or pa.types.is_string_view(kind) or (pa.types.is_decimal(kind) and not kind.scale):
+        values = values.cast(pa.large_string())  # chunks can then be joined past 2 GB, and long ids stay whole
+    elif pa.types.is_null(kind) or pa.types.is_decimal(kind):
         values = values.cast(pa.float64())
+    elif pa.types.is_duration(kind):
+        values = pc.divide(values.cast(pa.duration("ms"), safe=False).cast(pa.int64()), 1_000.0)
+    elif pa.types.is_time(kind):
+        values = values.cast(pa.time64("us"), safe=False).cast(pa.int64())
     elif pa.types.is_floating(kind) and pc.any(is_nan := pc.is_nan(values)).as_py():
         values = pc.if_else(is_nan, None, values)
-    elif pa.types.is_string(kind) or pa.types.is_string_view(kind):
-        values = values.cast(pa.large_string())  # so that chunks can be joined past 2 GB
+    elif not (pa.types.is_primitive(kind) or pa.types.is_large_string(kind)):
+        raise InputError("unsupported_column", f"`{name}` holds {kind}, not numbers, dates or text.")
     return values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values

@@ -1,5 +1,6 @@
 """Reads a column's values as numbers or as labels, however they were typed."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +24,14 @@ def is_text(values: pa.Array) -> bool:
 
 def is_date(values: pa.Array) -> bool:
     return pa.types.is_date(values.type) or pa.types.is_timestamp(values.type)
+
+
+def with_dates(values: pa.Array) -> pa.Array:
+    """Text that is all ISO dates, as pandas leaves them, becomes dates."""
+    with suppress(pa.ArrowInvalid):
+        if is_text(values) and values.null_count < len(values):
+            return values.cast(pa.timestamp("us"))
+    return values
 
 
 def label_keys(values: pa.Array) -> pa.Array:
@@ -67,8 +76,6 @@ def as_numbers(values: pa.Array) -> tuple[Floats, Mask]:
     elif is_date(values):
         instants = values.cast(pa.timestamp("us"), safe=False).cast(pa.int64())
         values = pc.divide(instants.cast(pa.float64(), safe=False), MICROSECONDS_A_DAY)
-    elif pa.types.is_temporal(values.type):
-        values = values.view(pa.int64() if values.type.bit_width == 64 else pa.int32())
     return values.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False), stray
 
 

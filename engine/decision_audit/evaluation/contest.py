@@ -37,5 +37,9 @@ class Contest:
         """The two rules that need no model."""
         return ["nobody", "everyone" if self.affordable == 1 else "random"]
 
+    @property
+    def best_plain(self) -> str:
+        return max(self.untargeted, key=lambda name: self.values[name].value)
+
     def treated_share(self, name: str) -> float:
         return min(1.0, self.sample.mean(self.decisions[name].treat))

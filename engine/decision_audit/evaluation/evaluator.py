@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from decision_audit.arrays import Floats, Integers, Mask
+from decision_audit.data.sample import dense_ranks
 from decision_audit.schema.base import Interval
 
 
@@ -68,7 +69,8 @@ class Evaluator:
 
     def __init__(self, gain: Floats, weight: Floats, cluster: Integers | None = None) -> None:
         self.gain, self.share = gain, weight / weight.sum()
-        self.cluster = cluster if cluster is not None and cluster.max() + 1 < len(cluster) else None
+        ranks = None if cluster is None else dense_ranks(cluster)
+        self.cluster = ranks if ranks is not None and ranks.max() + 1 < len(ranks) else None
         self.everyone = self.mean(gain)
 
     def mean(self, values: Floats, within: Mask | None = None) -> Estimate:

@@ -50,7 +50,9 @@ class ExperimentFit:
         em = self.learner.fit(self.sample.take(rows), task, trees)
         if not self.log:
             return Fits({"em": em}, fit_auto(task, basis, trees))
-        combined = fit_combined(task, basis, self.log.om.whole, self.om_scores[rows], self.log.hints, trees)
+        # The hints draw on the whole log, so a fit that will be judged on people of the log goes without.
+        hints = self.log.hints if rows.all() or (self.sample.log_fold < 0).all() else []
+        combined = fit_combined(task, basis, self.log.om.whole, self.om_scores[rows], hints, trees)
         return Fits({"combined": combined.model, "em": em}, combined)
 
     def contender(self, by_fold: list[Predictor]) -> Contender:

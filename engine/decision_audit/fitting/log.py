@@ -1,6 +1,6 @@
 """What is learnt from the log: who gets treated, what happens, and OM."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -71,13 +71,24 @@ class LogFit:
 
 
 def fit_log(sample: Sample, learner: Learner) -> LogFit:
-    treatment, outcome = parallel_map(
-        lambda response: boost(Task.for_regression(sample, response), learner.basis.features, pace=NUISANCE_PACE),
-        [sample.treated, sample.outcome],
-    )
+    responses = sample.treated, sample.outcome
+    treatment, outcome = parallel_map(lambda response: _expectation(sample, response, learner.basis), responses)
     propensity = treatment.held_out.clip(*propensity_limits(sample))
     om = learner.cross_fit(sample, Task.for_effect(sample, outcome.held_out, propensity))
     return LogFit(sample, learner.basis, propensity, outcome, om)
+
+
+def _expectation(sample: Sample, response: Floats, basis: Basis) -> CrossFit:
+    """Each period's own level comes off first, since trees cannot tell hundreds of periods apart."""
+    level = np.zeros(len(sample))
+    if sample.period.any():
+        count, fold = sample.period.max() + 1, sample.folds(MEMBER_FOLDS)
+        excess = sample.weight * (response - sample.mean(response))
+        for rows in (fold == left_out for left_out in range(MEMBER_FOLDS)):
+            total, size = (np.bincount(sample.period, part * ~rows, count) for part in (excess, sample.weight))
+            level[rows] = (total / (size + 1))[sample.period[rows]]
+    fit = boost(Task.for_regression(sample, response - level), basis.features, pace=NUISANCE_PACE)
+    return replace(fit, held_out=fit.held_out + level)
 
 
 def propensity_limits(sample: Sample) -> tuple[float, float]:

@@ -31,7 +31,7 @@ def choose(fitted: Fitted, seed: int) -> Choice:
     def worth(name: str) -> float:
         return values[name].value
 
-    plain, credible = max(contest.untargeted, key=worth), credible_rankings(fitted)
+    plain, credible = contest.best_plain, credible_rankings(fitted)
     ours = [name for name in credible if name in MODELS]
     favourite = ours[0] if ours else max(credible, key=worth, default=plain)
 

@@ -16,14 +16,24 @@ LIKELY_SLOPE, SLOPE_DOUBT, ODDS_AGAINST = 0.7, 0.4, 3.0
 
 
 def credible_rankings(fitted: Fitted) -> list[str]:
-    """Those whose uplift curve lies above the random one, by a test that is stricter the more are tried."""
-    areas = fitted.contest.excess_areas
-    first = next(iter(areas))
+    """Those that beat chance along the whole curve or under the policy, by tests that allow for the number tried."""
+    contest = fitted.contest
+    first = next(iter(contest.contenders))
     # The first of our models holds what the others know, so they get a smaller part of the false alarms.
-    parts = {name: 0.2 if name in MODELS and name != first else 1.0 for name in areas}
+    parts = {name: 0.2 if name in MODELS and name != first else 1.0 for name in contest.contenders}
     tries = sum(part == 1 for part in parts.values())
-    shown = {name for name, area in areas.items() if area.z > ndtri(1 - FALSE_ALARMS * parts[name] / tries)}
-    return [name for name in areas if name in shown or (name == first and _log_vouches(fitted))]
+
+    def is_credible(name: str) -> bool:
+        allowed = FALSE_ALARMS * parts[name] / tries
+        if contest.excess_areas[name].z > ndtri(1 - allowed):
+            return True
+        if (contest.values[name] - contest.values[contest.best_plain]).z > ndtri(1 - allowed / 2):
+            return True
+        # Where people differ in value or cost, a model is worth using even if the effect is the same for all.
+        priced = np.ptp(contest.sample.value) > 0 or np.ptp(contest.sample.cost) > 0
+        return name == first and name in MODELS and bool(priced or _log_vouches(fitted))
+
+    return list(filter(is_credible, contest.contenders))
 
 
 def _log_vouches(fitted: Fitted) -> bool:

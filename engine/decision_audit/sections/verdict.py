@@ -57,12 +57,12 @@ def _headline(name: str, contest: Contest) -> str:
 def _tested(request: AuditRequest, contest: Contest, choice: Choice, clear: bool) -> list[str]:
     values, name = contest.values, choice.name
     if name in contest.contenders:
-        plain = max(contest.untargeted, key=lambda rival: values[rival].value)
+        plain = contest.best_plain
         lead = (values[name] - values[plain]).interval()
         said = [f"Against {describe(plain)}, the best rule that needs no model, that {gains(lead, request)}."]
         doubt = "The evidence leans this way but is not firm."
         if lead.estimate <= 0:
-            doubt = "That is within noise. The advice rests on the model's ranking, which the data does support."
+            doubt = "That is within noise, and the model is still expected to do better."
     else:
         rival = contest.untargeted[1]
         said = [

@@ -97,3 +97,29 @@ def test_clean_data_raises_no_alarm():
         world = simulate(3_000, 1_000, 10, binary=seed % 2 == 0, treatment_probability=0.3 + seed / 16, seed=seed)
         request = world.request(experimental={"treatment_probability": 0.3 + seed / 16}, population_size=None)
         assert not audit(request, world.observational, world.experimental).result.checks
+
+
+def test_stores_chosen_by_their_score_give_no_verdict():
+    rng, store = np.random.default_rng(0), np.arange(30_000) % 150
+    size = rng.normal(size=150)
+    table = experiment(30_000).assign(store=store, a=size[store], t=(rng.random(150) < expit(2 * size))[store])
+    assert judge_scores(table, "a", columns={"cluster": "store"}).result.verdict.deploy is None
+
+
+def test_a_score_that_is_the_outcome_gives_no_verdict():
+    finished = judge_scores(experiment(effect=lambda table: 0.0).assign(score=lambda table: table.y), "score")
+    assert finding(finished, "outcome_leak").severity == "critical"
+
+
+def test_clicks_in_a_log_are_a_leak_but_opting_out_voids_nothing():
+    log = experiment(5_000, chance=0.8)
+    log = log.assign(clicks=log.t * (log.index % 4 == 0) * (log.index % 37))
+    log = log.assign(opted_out=(1 - log.t) * (log.index % 9 == 0))
+    clicks, opted_out = (run(observational=log, columns={"features": ["a", name]}) for name in ("clicks", "opted_out"))
+    assert (clicks.result.verdict.deploy, opted_out.result.verdict.deploy) == (None, "om")
+
+
+def test_a_lasting_subscription_does_not_void_the_audit():
+    before = np.arange(5_000) % 2 == 0
+    table = experiment(5_000).assign(before=before, y=before ^ (np.random.default_rng(1).random(5_000) < 0.015))
+    assert run(table, columns={"features": ["a", "before"]}).result.verdict.deploy

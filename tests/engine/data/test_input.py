@@ -1,4 +1,5 @@
 import datetime
+import decimal
 
 import numpy as np
 import pandas as pd
@@ -36,7 +37,7 @@ def with_cell(column, value, table=TABLE):
         (NAMED.assign(t=np.where(TABLE.a > 0, NAMED.t.str.upper() + " ", NAMED.t)), {"control": "Holdout"}),
         (TABLE.rename(columns={"t": " T", "y": "Y "}), {}),
         (pa.table(TABLE), {}),
-        (pd.concat([NAMED, NAMED.assign(t="call", y=None)]), {"control": "holdout", "treated": "email"}),
+        (TABLE.astype({"a": "Sparse[float]"}), {}),
     ],
 )
 def test_however_it_is_typed_the_result_is_the_same(table, columns):
@@ -140,3 +141,31 @@ def test_a_thinned_log_keeps_its_rare_rows_and_its_means(monkeypatch):
     result = run(observational=log, policy={"kind": "threshold", "threshold": 0.02}).result
     assert result.provenance.rows_used["fitting on the log"] == pytest.approx(20_000, rel=0.05)
     assert holds(result.candidates[0].value, 0.01)
+
+
+def test_a_third_arm_is_left_out_only_when_both_arms_are_named():
+    three = pd.concat([NAMED, NAMED.assign(t="call", y=None)])
+    finished = run(three, columns={"control": "holdout", "treated": "email"})
+    assert finished.result.candidates == run(TABLE).result.candidates
+    assert "also holds `call`" in finished.result.checks[0].message
+    assert "`call`" in refusal(NAMED, observational=three, columns={"control": "holdout"}).message
+
+
+@pytest.mark.parametrize(
+    "retype",
+    [
+        lambda a: (pd.Timestamp("2026-01-01") + pd.to_timedelta(100 * a, unit="D")).dt.strftime("%Y-%m-%d"),
+        lambda a: pd.Timestamp("2026-01-01", tz="Asia/Tokyo") + pd.to_timedelta(100 * a, unit="D"),
+        lambda a: pd.to_timedelta(a, unit="h"),
+        lambda a: pd.cut(a, 12),
+        lambda a: (100 * a).map(lambda number: decimal.Decimal(round(number))),
+    ],
+    ids=["dates as text", "zoned times", "durations", "intervals", "decimals"],
+)
+def test_a_feature_is_understood_in_any_of_pandas_types(retype):
+    table = experiment().assign(a=lambda table: retype(table.a))
+    assert np.corrcoef(run(table).score(table).score, table.effect)[0, 1] > 0.9
+
+
+def test_text_that_never_repeats_is_reported():
+    assert "feature_too_varied" in codes(run(TABLE.assign(b=[f"note {row}" for row in TABLE.index])))

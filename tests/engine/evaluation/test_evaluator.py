@@ -23,7 +23,7 @@ def contest(outcome=OUTCOME, rows=range(8), weight=1.0, score=SCORE, value=1.0, 
     rows = np.array(rows)
     treated, outcome, ones = TREATED[rows], np.array(outcome, float)[rows], np.ones(len(rows))
     x = np.empty((len(rows), 0), np.uint8)
-    sample = Sample(x, weight * ones, np.arange(len(rows)), x, treated, outcome, value * ones, cost * ones)
+    sample = Sample(x, weight * ones, np.arange(len(rows)), x, 0 * rows, treated, outcome, value * ones, cost * ones)
     scores = doubly_robust_scores(treated, outcome, ones / 2, 0 * ones, 0 * ones)
     contenders = {"score": Contender(sample, score[rows]), "reverse": Contender(sample, -score[rows])}
     return Contest(sample, scores, Rule(must_pay=False, max_share=share), contenders)

@@ -55,3 +55,15 @@ def test_a_log_alone_is_never_called_tested():
     result = run(observational=experiment(5_000, chance=0.8)).result
     assert (result.verdict.deploy, result.verdict.evidence, result.verdict.chance_best) == ("om", "untested", None)
     assert {each.basis for each in result.candidates} == {"model"}
+
+
+@pytest.mark.parametrize("inputs", [{}, {"features": [], "scores": ["b"]}], ids=["our model", "a supplied score"])
+def test_one_effect_for_all_is_still_aimed_at_valuable_people(inputs):
+    table = experiment(4_000, 1, constant(1.0)).assign(worth=np.random.default_rng(5).lognormal(size=4_000))
+    finished = run(table, columns=inputs, policy={"kind": "profit", "value": "worth", "cost": 1.6})
+    assert np.mean(finished.score(table).treat == (table.worth > 1.6)) > 0.9
+
+
+def test_a_score_that_is_right_only_at_its_very_top_is_deployed_for_that_top():
+    table = experiment(10_000, 2, lambda table: 1.2 * (table.a > 2.05) + 0.2 * (table.a < 0))
+    assert judge_scores(table, "a", policy={"kind": "top_fraction", "fraction": 0.02}).result.verdict.deploy == "a"
