@@ -1,3 +1,5 @@
+import ctypes
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -97,3 +99,12 @@ def test_odd_data_gives_a_finite_result_or_a_named_refusal(kinds, sizes, policy,
     type(finished.result).model_validate_json(finished.result.model_dump_json())
     for each in finished.result.candidates:
         assert np.isfinite(finished.score(table(50), candidate=each.name).score).all()
+
+
+@pytest.mark.parametrize("learner", ["auto", "forest"])
+def test_an_audit_on_several_threads_prints_nothing(learner, monkeypatch, capfd):
+    monkeypatch.setenv("DECISION_AUDIT_THREADS", "2")
+    request = WORLD.request(learner=learner, columns={"features": ["newsletter"]})  # trees run out of splits
+    audit(request, WORLD.observational, WORLD.experimental).score(WORLD.observational)
+    ctypes.CDLL(None).fflush(None)
+    assert capfd.readouterr() == ("", "")

@@ -27,6 +27,7 @@ class _Member:
 
     def advance(self) -> float:
         """Grows a stride of trees and returns the held-out loss."""
+        self.booster.reset_parameter({"verbosity": -1})  # LightGBM keeps it per thread, and this may be a new one
         for _ in range(STRIDE):
             self.booster.update()
         return self.booster.eval_valid(self._loss)[0][2]
@@ -42,7 +43,7 @@ def boost(task: Task, features: list[Feature], *, pace: float = 0.15) -> CrossFi
         "objective": "l2",
         "boost_from_average": False,
         "learning_rate": pace,
-        "num_leaves": int(np.clip(np.sqrt(len(task) / 1_000), 8, 24)),
+        "num_leaves": int(np.clip(np.sqrt(len(task) / 1_000), 8, 16)),
         "min_sum_hessian_in_leaf": 20,
     }
     members = [

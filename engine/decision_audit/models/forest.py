@@ -27,6 +27,7 @@ def fit_forest(task: Task, features: list[Feature], settings: ForestSettings, se
     assert settings.leaf_size
     data, half = TrainingSet(task, features), task.folds(2)
     sampled_rows = settings.sample_share * len(task) / (2 if settings.honest else 1)
+    leaves = int(np.clip(sampled_rows / settings.leaf_size, 2, MOST_LEAVES))
     parameters = COMMON | {
         "objective": "l2",
         "boosting": "rf",
@@ -34,7 +35,9 @@ def fit_forest(task: Task, features: list[Feature], settings: ForestSettings, se
         "bagging_fraction": min(0.99, max(settings.sample_share, 10 / len(task))),
         # A node that draws no usable feature stays unsplit, so narrow tables offer them all.
         "feature_fraction_bynode": float(np.clip(8 / task.x.shape[1], 0.7, 1)),
-        "num_leaves": int(np.clip(sampled_rows / settings.leaf_size, 2, MOST_LEAVES)),
+        "num_leaves": leaves,
+        # Deeper branches only peel slivers of noise off a node, at the price of scanning it again.
+        "max_depth": max(10, round(np.log2(leaves)) + 1),
         "min_sum_hessian_in_leaf": settings.leaf_size,
     }
 
