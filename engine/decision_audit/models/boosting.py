@@ -10,7 +10,7 @@ from decision_audit.data.features import Feature
 from decision_audit.data.sample import MEMBER_FOLDS
 from decision_audit.models.model import CrossFit, Model, average
 from decision_audit.models.task import Task
-from decision_audit.models.trees import COMMON, TrainingSet, Trees
+from decision_audit.models.trees import COMMON, TrainingSet, Trees, silence_this_thread
 from decision_audit.threads import parallel_map
 
 STRIDE, PATIENCE, MOST_ROUNDS = 3, 9, 300
@@ -27,7 +27,7 @@ class _Member:
 
     def advance(self) -> float:
         """Grows a stride of trees and returns the held-out loss."""
-        self.booster.reset_parameter({"verbosity": -1})  # LightGBM keeps it per thread, and this may be a new one
+        silence_this_thread(self.booster)
         for _ in range(STRIDE):
             self.booster.update()
         return self.booster.eval_valid(self._loss)[0][2]

@@ -28,6 +28,11 @@ COMMON = {
 _AS_FLOAT = np.where(np.arange(CODES) == MISSING, np.nan, np.arange(CODES)).astype(np.float32)
 
 
+def silence_this_thread(booster: lightgbm.Booster) -> None:
+    """LightGBM keeps its verbosity per thread, and sets it only in calls that take parameters."""
+    booster.predict(np.zeros((1, booster.num_feature())), num_iteration=1, num_threads=1, verbosity=-1)
+
+
 class Trees:
     def __init__(self, text: str) -> None:
         self.text = text
