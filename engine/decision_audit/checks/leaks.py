@@ -18,11 +18,11 @@ COPY, SUSPICIOUS_FOR_AN_EVENT = 0.995, 0.9
 
 def lone_arms(column: Codes, sample: Sample, chance: Floats) -> set[int]:
     """The arms that have some value of a feature to themselves, on too many clusters for luck."""
-    _, first = np.unique(sample.unit * CODES + column, return_index=True)
     found = set()
     for arm, arm_chance in ((1, chance), (0, 1 - chance)):
-        alone = np.bincount(column, sample.treated != arm, CODES) == 0
-        if (np.bincount(column[first], np.log(arm_chance[first]), CODES)[alone] < np.log(BY_CHANCE)).any():
+        alone = np.flatnonzero((np.bincount(column, sample.treated != arm) == 0)[column])
+        first = alone[np.unique(sample.unit[alone] * CODES + column[alone], return_index=True)[1]]
+        if (np.bincount(column[first], np.log(arm_chance[first])) < np.log(BY_CHANCE)).any():
             found.add(arm)
     return found
 

@@ -60,7 +60,7 @@ def learn_feature(name: str, parts: list[pa.Array]) -> Feature:
     parts = [with_dates(part) for part in parts if part.null_count < len(part)] or parts
     samples = [part[:: -(-len(part) // QUANTILE_ROWS)] if len(part) > QUANTILE_ROWS else part for part in parts]
     numbers, stray = (np.concatenate(side) for side in zip(*map(as_numbers, samples), strict=True))
-    known = numbers[np.isfinite(numbers)]
+    known = np.sort(numbers[np.isfinite(numbers)])
     distinct = np.unique(known)
     if any(map(is_text, parts)) and (stray.mean() > (1 - MOSTLY_NUMBERS) / 2 or len(distinct) <= MANY_VALUES):
         return _learn_levels(name, parts)
@@ -68,13 +68,13 @@ def learn_feature(name: str, parts: list[pa.Array]) -> Feature:
     if len(distinct) <= MOST_BINS:
         cuts = distinct[:-1] / 2 + distinct[1:] / 2
     else:
-        cuts = np.unique(np.quantile(known, np.arange(1, MOST_BINS) / MOST_BINS, method="lower"))
+        cuts = np.unique(known[np.arange(1, MOST_BINS) * (len(known) - 1) // MOST_BINS])
     complete = len(known) == len(numbers) and not any(part.null_count for part in parts)
     return Feature(
         name=name,
         kind="date" if any(map(is_date, parts)) else "number",
         cuts=cuts.tolist(),
-        fill=int(np.searchsorted(cuts, np.median(known))) if complete else MISSING,
+        fill=int(np.searchsorted(cuts, known[len(known) // 2])) if complete else MISSING,
     )
 
 

@@ -18,7 +18,6 @@ COMMON = {
     "deterministic": True,
     "force_col_wise": True,
     "max_bin": 63,
-    "bin_construct_sample_cnt": 20_000,
     "feature_pre_filter": False,
     "enable_bundle": False,
     "metric": "none",
@@ -63,8 +62,10 @@ class TrainingSet:
         self.scale = float(np.sqrt(np.mean(self.weight * deviation**2))) or 1.0
         self.target = deviation / self.scale
         texts = [index for index, feature in enumerate(features[: task.x.shape[1]]) if feature.kind == "text"]
+        # The values are bins already, so LightGBM needs few rows to find its own; on a wide table that is slow.
+        binning = COMMON | {"bin_construct_sample_cnt": int(np.clip(10**6 / task.x.shape[1], 2_000, 20_000))}
         self.dataset = lightgbm.Dataset(
-            _AS_FLOAT[task.x], self.target, weight=self.weight, categorical_feature=texts, params=COMMON
+            _AS_FLOAT[task.x], self.target, weight=self.weight, categorical_feature=texts, params=binning
         ).construct()
 
     def part(self, rows: Integers) -> lightgbm.Dataset:
