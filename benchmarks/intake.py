@@ -35,7 +35,8 @@ CASES = {
 
 
 def with_duckdb(source: Path, target: Path) -> None:
-    duckdb.connect(config={"threads": thread_count()}).execute(f"COPY (FROM '{source}') TO '{target}'")
+    connection = duckdb.connect(config={"threads": thread_count()}).execute("SET enable_progress_bar = false")
+    connection.execute(f"COPY (FROM '{source}') TO '{target}'")
 
 
 def measure(convert: Callable[[Path, Path], object], source: Path, warm_up: Path) -> tuple[float, float]:

@@ -64,7 +64,7 @@ def ydf(table, *_):
         sampling_with_replacement=False,
         compute_oob_performances=False,
         num_threads=thread_count(),
-    ).train(table[[*FEATURES, "shown", "visit"]], verbose=0)
+    ).train(table[[*FEATURES, "shown", "visit"]].astype({"shown": bool, "visit": bool}), verbose=0)
     return lambda rows: forest.predict(rows[FEATURES])
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from benchmarks.speed import advertising
 from benchmarks.speed.measure import row, timed
 from tests.support.deployments import COMMAND, production
+from tests.support.processes import wait_until
 
 NUMERIC = ("numpy", "pandas", "pyarrow", "scipy", "lightgbm", "duckdb")
 
@@ -18,7 +19,11 @@ def study_seconds(folder: Path, workers: int) -> float:
             dataset = client.upload(table)
         design = {"kind": "selection", "columns": advertising.REQUEST["columns"], "confounder": "f0", "splits": 8}
         body = {"dataset_id": dataset, "design": design}
-        return timed(lambda: client.succeed(client.submit("/v1/studies", body), 900))[0]
+        location = client.submit("/v1/studies", body)
+        # The API shares the workers' two cores, so it is asked only twice a second.
+        seconds, _ = timed(lambda: wait_until(lambda: client.read(location)["finished_at"], 900, every=0.5))
+        client.succeed(location)
+        return seconds
 
 
 def study(folder: Path) -> None:

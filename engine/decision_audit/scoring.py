@@ -3,14 +3,13 @@
 import json
 import zlib
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 from pydantic import BaseModel
 
-from decision_audit.arrays import Codes, Floats
+from decision_audit.arrays import Floats
 from decision_audit.checks.populations import check_same_people
 from decision_audit.data.features import CODES, Feature, code_shares, side_by_side
 from decision_audit.data.money import read_money
@@ -27,9 +26,10 @@ from decision_audit.schema.policy import Profit
 from decision_audit.schema.request import BASELINES, AuditRequest
 from decision_audit.schema.targets import ScoreRequest, ScoreSummary
 from decision_audit.targets.selection import Limits, explore, select
-from decision_audit.threads import parallel_map
+from decision_audit.threads import map_ahead
 
 FORMAT = 1
+SHARE_ROWS = 200_000  # enough to see whether a table is like the audited people
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Scorer:
         priority, worthwhile = rule.rank(calibration.predict(scores) if calibration else scores, value, cost)
         budget = audit.policy.budget if isinstance(audit.policy, Profit) else None
         limits = Limits(_headcount(rule.max_share, reader.rows), budget, cost)
-        seed = [audit.seed, zlib.crc32(scores.tobytes())] if request.seed is None else request.seed
+        seed = [audit.seed, zlib.crc32(np.ascontiguousarray(scores).data)] if request.seed is None else request.seed
         rng = np.random.default_rng(seed)
         if name in BASELINES:
             priority = scores
@@ -120,19 +120,19 @@ class Scorer:
             scores = np.zeros(reader.rows) if name in BASELINES else read_supplied(reader, name, request)
             return scores, {}, np.empty((0, CODES))
 
-        parts, unseen, shares = [], np.zeros(len(features), int), np.zeros((len(features), CODES))
-        for batch in reader.batches(request.columns.features):
-            encoded = parallel_map(partial(_encode, batch), features)
-            x = side_by_side((codes for codes, _ in encoded), batch.rows)
-            parts.append(self.models[name].predict(x))
-            unseen += [count for _, count in encoded]
-            shares += code_shares(x[:: batch.rows // 20_000 + 1]) * batch.rows / reader.rows
+        def score_batch(batch: TableReader) -> tuple[Floats, list[int], Floats]:
+            codes, unseen = zip(*(each.encode(batch.column(each.name)) for each in features), strict=True)
+            x = side_by_side(codes, batch.rows)
+            return self.models[name].predict(x), list(unseen), code_shares(x[::every]) * batch.rows / reader.rows
+
+        every = reader.rows // SHARE_ROWS + 1
+        batches = map_ahead(score_batch, reader.batches(request.columns.features), spare=0)
+        parts, shares, unseen = [], np.zeros((len(features), CODES)), np.zeros(len(features), int)
+        for part, strangers, part_shares in batches:
+            parts.append(part)
+            shares, unseen = shares + part_shares, unseen + strangers
         counts = {feature.name: int(count) for feature, count in zip(features, unseen, strict=True) if count}
         return np.concatenate(parts), counts, shares
-
-
-def _encode(batch: TableReader, feature: Feature) -> tuple[Codes, int]:
-    return feature.encode(batch.column(feature.name))
 
 
 def _headcount(share: float | None, rows: int) -> Any:

@@ -2,8 +2,9 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 import joblib
@@ -27,5 +28,23 @@ def parallel_map(function: Callable[[Item], Answer], items: Iterable[Item]) -> l
     workers = min(threads, len(tasks))
     if workers <= 1:
         return [function(task) for task in tasks]
-    with ThreadPoolExecutor(workers, initializer=setattr, initargs=(_allowance, "threads", threads // workers)) as pool:
+    with _pool(workers, threads // workers) as pool:
         return list(pool.map(function, tasks))
+
+
+def map_ahead(function: Callable[[Item], Answer], items: Iterable[Item], *, spare: int = 1) -> Iterator[Answer]:
+    """Like `map`, in bounded memory, with all but `spare` threads working a few items ahead of the caller."""
+    if (threads := min(thread_count(), 8)) == 1:
+        yield from map(function, items)
+        return
+    with _pool(threads - spare, 1) as pool:
+        pending: deque[Future[Answer]] = deque()
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > threads + 5:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
+
+
+def _pool(workers: int, threads_each: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(workers, initializer=setattr, initargs=(_allowance, "threads", threads_each))

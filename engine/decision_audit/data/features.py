@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from pydantic import BaseModel
 
 from decision_audit.arrays import Codes, Floats
+from decision_audit.data.binning import find_bins
 from decision_audit.data.values import as_labels, as_numbers, is_date, is_text, with_dates
 from decision_audit.errors import InputError
 
@@ -44,7 +45,7 @@ class Feature(BaseModel):
         if stray.mean() > 1 - MOSTLY_NUMBERS or (is_date(values) != (self.kind == "date") and not missing.all()):
             example = values[stray.argmax() if stray.any() else missing.argmin()]
             raise InputError("feature_type", f"`{self.name}` should hold {self.kind}s, but has `{example}`.")
-        codes = np.searchsorted(self.cuts, numbers).astype(np.uint8)
+        codes = find_bins(np.array(self.cuts), numbers)
         codes[missing] = self.fill
         return codes, int(stray.sum())
 

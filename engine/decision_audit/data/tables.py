@@ -15,7 +15,7 @@ from decision_audit.names import match_column
 
 Table: TypeAlias = "pd.DataFrame | pa.Table | Path"
 
-BATCH_ROWS = 250_000
+BATCH_ROWS, BATCH_VALUES = 200_000, 5_000_000
 
 
 class TableReader:
@@ -43,14 +43,13 @@ class TableReader:
 
     def batches(self, names: list[str]) -> Iterator["TableReader"]:
         exact = list(dict.fromkeys(match_column(name, self.names, self.title) for name in names))
-        starts = range(0, max(self.rows, 1), BATCH_ROWS)
-        if isinstance(self.table, Path) and exact and self.rows:
-            parts = pq.ParquetFile(self.table, pre_buffer=False).iter_batches(BATCH_ROWS, columns=exact)
-        elif isinstance(self.table, Path):
-            parts = iter([pq.read_table(self.table, columns=exact)])
+        size = min(BATCH_ROWS, BATCH_VALUES // len(exact))
+        starts = range(0, self.rows, size)
+        if isinstance(self.table, Path):
+            parts = pq.ParquetFile(self.table, pre_buffer=False).iter_batches(size, columns=exact, use_threads=False)
         else:
             rows = self.table.iloc if isinstance(self.table, pd.DataFrame) else self.table
-            parts = (rows[start : start + BATCH_ROWS] for start in starts)
+            parts = (rows[start : start + size] for start in starts)
         first_row = 0
         for part in parts:
             yield TableReader(part, self.title, first_row)

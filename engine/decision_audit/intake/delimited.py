@@ -20,10 +20,11 @@ from decision_audit.intake.layout import Layout, find_layout
 from decision_audit.intake.survey import Survey
 from decision_audit.intake.text import Row, TextFile
 from decision_audit.intake.tidying import is_footer, write_tidy
-from decision_audit.intake.writer import Column, Conversion, map_ahead, write_table
+from decision_audit.intake.writer import Column, Conversion, write_table
 from decision_audit.names import match_column
 from decision_audit.schema.intake import IntakeLimits, ReadOptions
 from decision_audit.schema.profile import TableProfile
+from decision_audit.threads import map_ahead
 
 Rows = Callable[[], Iterable[Row]]
 Batches = Callable[[], Iterator[pa.RecordBatch]]

@@ -1,18 +1,15 @@
 """Converts batches to a snapshot's types and writes them."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from decision_audit.errors import InputError
 from decision_audit.schema.profile import ColumnProfile, ColumnType, TableProfile
-from decision_audit.threads import thread_count
+from decision_audit.threads import map_ahead
 
 TIMESTAMP = pa.timestamp("us")
 _PROFILE_TYPES: dict[pa.DataType, ColumnType] = {
@@ -25,8 +22,6 @@ _PROFILE_TYPES: dict[pa.DataType, ColumnType] = {
     pa.string(): "text",
 }
 _ROW_GROUP_BYTES = 32 * 2**20
-
-Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True)
@@ -58,21 +53,6 @@ def write_table(
         except _MisfitError as misfit:
             kept = replace(as_text, note="It holds an impossible date or a number too long to keep exactly.")
             columns = [replace(c, conversion=kept) if c.name in misfit.args else c for c in columns]
-
-
-def map_ahead(function: Callable[[pa.RecordBatch], Answer], batches: Iterable[pa.RecordBatch]) -> Iterator[Answer]:
-    """Like `map`, with other threads working a few batches ahead of the caller."""
-    helpers = min(thread_count(), 8) - 1
-    if not helpers:
-        yield from map(function, batches)
-        return
-    with ThreadPoolExecutor(helpers) as pool:
-        pending: deque[Future[Answer]] = deque()
-        for batch in batches:
-            pending.append(pool.submit(function, batch))
-            if len(pending) > helpers + 6:
-                yield pending.popleft().result()
-        yield from (future.result() for future in pending)
 
 
 def _write(batches: Iterable[pa.RecordBatch], columns: list[Column], target: Path) -> TableProfile:

@@ -9,7 +9,7 @@ import numpy as np
 from decision_audit.arrays import Codes, Floats, Integers
 from decision_audit.threads import parallel_map
 
-CHUNK_ROWS = 8_192  # small enough for a chunk to stay in the cache
+CHUNK_ROWS = 16_384  # small enough for a chunk to stay in the cache
 
 
 class Ensemble(Protocol):
@@ -31,7 +31,7 @@ class Model:
     def _predict_chunk(self, x: Codes) -> Floats:
         total = np.full(len(x), self.constant)
         for feature, curve in self.curves.items():
-            total += curve[x[:, feature]]
+            total += curve.take(x[:, feature])
         for ensemble, weight in self.ensembles.items():
             total += weight * ensemble.predict(x)
         return total

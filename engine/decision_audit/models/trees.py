@@ -38,11 +38,11 @@ class Trees:
         self.booster = lightgbm.Booster(model_str=text)
 
     def predict(self, x: Codes) -> Floats:
-        return np.asarray(self.booster.predict(_AS_FLOAT[x], num_threads=1))
+        return np.asarray(self.booster.predict(_AS_FLOAT.take(x), num_threads=1))
 
     def leaves(self, x: Codes) -> Integers:
         """(rows, trees)"""
-        return np.asarray(self.booster.predict(_AS_FLOAT[x], pred_leaf=True, num_threads=1)).reshape(len(x), -1)
+        return np.asarray(self.booster.predict(_AS_FLOAT.take(x), pred_leaf=True, num_threads=1)).reshape(len(x), -1)
 
     @cached_property
     def leaf_counts(self) -> list[int]:

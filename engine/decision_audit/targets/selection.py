@@ -19,15 +19,15 @@ class Limits:
 def select(priority: Floats, worthwhile: Mask, limits: Limits, rng: np.random.Generator) -> Mask:
     if limits.people is None and limits.budget is None:
         return worthwhile
-    rows = np.flatnonzero(worthwhile)
-    if limits.people and limits.people < len(rows):  # only those who reach the cut need sorting
-        rows = rows[priority[rows] >= np.partition(priority[rows], -limits.people)[-limits.people]]
-    rng.shuffle(rows)
-    ranked = rows[np.argsort(-priority[rows], kind="stable")][: limits.people]
+    rows, treat = np.flatnonzero(worthwhile), np.zeros(len(priority), bool)
     if limits.budget is not None:
-        ranked = ranked[np.cumsum(limits.cost[ranked]) <= limits.budget]
-    treat = np.zeros(len(priority), bool)
-    treat[ranked] = True
+        rng.shuffle(rows)
+        ranked = rows[np.argsort(-priority[rows], kind="stable")][: limits.people]
+        treat[ranked[np.cumsum(limits.cost[ranked]) <= limits.budget]] = True
+    elif room := min(limits.people or 0, len(rows)):  # a headcount needs only the cut, not a full ranking
+        cut = np.partition(priority[rows], -room)[-room]
+        treat = worthwhile & (priority > cut)
+        treat[rng.permutation(np.flatnonzero(worthwhile & (priority == cut)))[: room - treat.sum()]] = True
     return treat
 
 

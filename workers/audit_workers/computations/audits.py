@@ -25,5 +25,5 @@ def score_table(task: Task, progress: Progress) -> Outcome:
     targets = scorer.score(task.fetch("dataset", SNAPSHOT_FILE), ScoreRequest.model_validate(task.request))
     progress("storing", 0.9)
     rows = task.scratch / ROWS_FILE
-    parquet.write_table(targets.rows, rows)
+    parquet.write_table(targets.rows, rows, use_dictionary=False)
     return Outcome({"summary": targets.summary.model_dump(mode="json")}, files=[rows])
