@@ -27,9 +27,7 @@ from decision_audit.schema.profile import TableProfile
 from decision_audit.threads import map_ahead
 
 Rows = Callable[[], Iterable[Row]]
-Batches = Iterator[pa.RecordBatch]
-
-CELLS_FILE = "cells.arrow"
+Batches = Callable[[], Iterator[pa.RecordBatch]]
 
 
 class _IrregularError(Exception):
@@ -42,10 +40,11 @@ def convert_text(file: TextFile, target: Path, scratch: Path, options: ReadOptio
     table = _Table(rows, find_layout(rows(), options, file.limits), delimiter, options, file.limits)
     try:
         skip = table.layout.sample[0].line - 1
-        surveys = table.survey(table.read(file.path, delimiter, skip, file.encoding, scratch), vet=True)
+        batches = partial(table.read, file.path, delimiter, skip, file.encoding)
+        surveys = table.survey(batches, vet=True)
     except (_IrregularError, pa.ArrowInvalid, UnicodeError):
         return table.convert_carefully(target, scratch)
-    return table.write(scratch, surveys, target)
+    return table.write(batches, surveys, target)
 
 
 def convert_rows(rows: Rows, target: Path, scratch: Path, options: ReadOptions, limits: IntakeLimits) -> TableProfile:
@@ -66,13 +65,12 @@ class _Table:
 
     def convert_carefully(self, target: Path, scratch: Path) -> TableProfile:
         write_tidy(self.rows(), self.layout, scratch / "tidy.csv")
-        surveys = self.survey(self.read(scratch / "tidy.csv", ",", 0, "utf_8", scratch), vet=False)
-        return self.write(scratch, surveys, target)
+        batches = partial(self.read, scratch / "tidy.csv", ",", 0, "utf_8")
+        return self.write(batches, self.survey(batches, vet=False), target)
 
-    def read(self, path: Path, delimiter: str, skip: int, encoding: str, scratch: Path) -> Batches:
-        """Also keeps the parsed cells, which are quicker to read back than to parse again."""
+    def read(self, path: Path, delimiter: str, skip: int, encoding: str) -> Iterator[pa.RecordBatch]:
         names = self.names
-        reader = csv.open_csv(
+        with csv.open_csv(
             pa.OSFile(str(path)),
             csv.ReadOptions(
                 column_names=names,
@@ -85,11 +83,8 @@ class _Table:
             csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
             ),
-        )
-        with reader, pa.OSFile(str(scratch / CELLS_FILE), "wb") as file, pa.ipc.new_stream(file, reader.schema) as kept:
-            for batch in reader:
-                kept.write(batch)
-                yield batch
+        ) as reader:
+            yield from reader
 
     def survey(self, batches: Batches, vet: bool) -> list[Survey]:
         names = self.names
@@ -104,7 +99,7 @@ class _Table:
                 self._vet(columns, [cells for cells, survey in zip(columns, surveys, strict=True) if survey.is_text])
             return [cells[-1].as_py() or "" for cells in columns]
 
-        *_, last = map_ahead(add, filter(len, batches))
+        *_, last = map_ahead(add, filter(len, batches()))
         if vet and is_footer(last, self.layout, after_gap=True):
             raise _IrregularError
         return surveys
@@ -120,14 +115,14 @@ class _Table:
         ):
             raise _IrregularError
 
-    def write(self, scratch: Path, surveys: list[Survey], target: Path) -> TableProfile:
+    def write(self, batches: Batches, surveys: list[Survey], target: Path) -> TableProfile:
         conversions = choose_conversions(surveys, self.delimiter, self.options)
         columns = [
             Column(name, at, _trimming(conversions[at] or self._refuse_ambiguous(at)))
             for at, name in enumerate(self.names)
             if self.layout.header.cells[at] or not surveys[at].is_empty
         ]
-        return write_table(partial(_kept_cells, scratch), columns, _trimming(AS_TYPED), target)
+        return write_table(batches, columns, _trimming(AS_TYPED), target)
 
     def _refuse_ambiguous(self, at: int) -> NoReturn:
         below = (row for row in self.rows() if row.line > self.layout.header.line and len(row.cells) > at)
@@ -137,11 +132,6 @@ class _Table:
             f"Line {row.line:,} has `{row.cells[at]}` in column `{self.names[at]}`, and the file does not "
             "show whether that mark is decimal or separates thousands. Set `decimal` to `point` or `comma`.",
         )
-
-
-def _kept_cells(scratch: Path) -> Batches:
-    with pa.OSFile(str(scratch / CELLS_FILE)) as file:
-        yield from pa.ipc.open_stream(file)
 
 
 def _has_empty_row(columns: list[pa.Array]) -> bool:
