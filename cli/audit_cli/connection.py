@@ -43,6 +43,8 @@ def connect(url: str | None, data_dir: Path, runs_jobs: bool = True) -> Iterator
     """Shows a progress bar meanwhile. Copies of the user's data are removed at the end."""
     # A scheduler's SIGTERM cancels the job and removes the uploads, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as does closing the terminal, except under nohup
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     with ExitStack() as stack:
         show = stack.enter_context(progress_bar())
         if url:

@@ -1,6 +1,6 @@
 """What can be seen to be wrong from a request and its tables' profiles, before any row is read."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from decision_audit.errors import InputError
 from decision_audit.names import fold, has_column, listing, match_column
@@ -23,7 +23,7 @@ def needed_columns(request: AuditRequest, source: str) -> list[str]:
     columns, experiment = request.columns, request.experimental
     names = [columns.treatment, columns.outcome, *columns.features, *money_columns(request.policy)]
     if source == "experimental":
-        names += columns.supplied
+        names += [*columns.supplied, *filter(None, [columns.cluster])]  # without it, intervals would be too narrow
         if experiment and isinstance(experiment.treatment_probability, str):
             names.append(experiment.treatment_probability)
     if options := getattr(request, source):
@@ -44,6 +44,8 @@ def check_request(request: AuditRequest, profiles: Mapping[str, TableProfile]) -
     check_enough_rows(profiles[deciding].rows, TITLES[deciding])
     for source, profile in profiles.items():
         outcome = profile.columns[names[source].index(match_column(request.columns.outcome, names[source]))]
+        if outcome.missing == profile.rows > 0:
+            raise InputError("missing_values", f"The outcome `{outcome.name}` is empty in {TITLES[source]}.")
         if outcome.type == "date":
             raise InputError("not_numeric", f"The outcome `{outcome.name}` holds dates in {TITLES[source]}.")
 
@@ -52,9 +54,7 @@ def check_columns(request: AuditRequest, names: Mapping[str, list[str]]) -> None
     """`names` holds each given source's columns."""
     if not names:
         raise InputError("no_data", "Give an `observational` data set, an `experimental` one, or both.")
-    if request.columns.supplied and "experimental" not in names:
-        raise InputError("scores_need_experiment", "Supplied scores are judged on an experiment; none was given.")
-    _check_roles(request)
+    check_roles(request, names)
     for source, available in names.items():
         for name in needed_columns(request, source):
             match_column(name, available, TITLES[source])
@@ -68,8 +68,11 @@ def check_enough_rows(rows: int, title: str) -> None:
         raise InputError("too_few_rows", f"Only {rows} rows of {title} can be used; an audit needs {FEWEST_ROWS}.")
 
 
-def _check_roles(request: AuditRequest) -> None:
+def check_roles(request: AuditRequest, sources: Collection[str]) -> None:
+    """What is wrong with a request whatever its tables hold."""
     columns = request.columns
+    if columns.supplied and "experimental" not in sources:
+        raise InputError("scores_need_experiment", "Supplied scores are judged on an experiment; none was given.")
     if fold(columns.treatment) == fold(columns.outcome):
         raise InputError("column_reused", f"`{columns.outcome}` cannot be both the treatment and the outcome.")
     inputs = [fold(name) for name in columns.features + columns.supplied]

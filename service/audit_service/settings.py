@@ -1,10 +1,12 @@
 """Every setting. Each is an environment variable that starts with DECISION_AUDIT_."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import ByteSize, PositiveFloat, PositiveInt, SecretStr
+from pydantic import BeforeValidator, ByteSize, PositiveFloat, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
+from sqlalchemy import make_url
+from sqlalchemy.exc import ArgumentError
 
 from audit_service.references.schema import Grants
 from decision_audit.schema.intake import IntakeLimits
@@ -44,7 +46,18 @@ class Settings(BaseSettings):
     webhook_attempts: PositiveInt = 10
     retention_days: PositiveFloat | None = None
 
-    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)] = "info"
+
+    @field_validator("database_url")
+    @classmethod
+    def _is_an_address(cls, url: SecretStr | None) -> SecretStr | None:
+        """SQLAlchemy's own error would quote part of the password."""
+        try:
+            if url and "@" in (make_url(url.get_secret_value()).host or ""):
+                raise ValueError
+        except (ValueError, ArgumentError):
+            raise ValueError("write it like postgresql://user:password@host/name, percent-encoded") from None
+        return url
 
     @property
     def scratch_dir(self) -> Path:

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from audit_service.jobs.models import Job
+from audit_service.jobs.service import new_job
 from audit_service.tables import now
 from tests.support.client import problem
 from tests.support.deployments import embedded
@@ -89,3 +90,21 @@ def test_only_the_listed_origins_may_call_from_a_browser(limited):
 
     assert preflight("https://dashboard.example")["access-control-allow-origin"] == "https://dashboard.example"
     assert "access-control-allow-origin" not in preflight("https://other.example")
+
+
+def test_neither_deletion_nor_retention_takes_what_a_job_still_needs(limited):
+    client = limited.new_client()
+    needed, owner, unused = client.upload(CSV), client.upload(CSV), client.upload(CSV)
+    with limited.runtime.write() as session:
+        project = session.get(Job, needed).project
+        session.add(new_job(project, "audit", {}, inputs={"experimental": needed}))  # never made ready
+        session.add(new_job(project, "score", {}, owner_id=owner, status="succeeded", finished_at=now()))
+        for dataset in (needed, owner, unused):
+            session.get(Job, dataset).finished_at = now() - timedelta(days=31)
+    wait_until(lambda: not limited.stored_files(unused))
+    assert problem(client.delete(f"/v1/datasets/{needed}")) == (409, "in_use")
+    assert {item["id"] for item in client.read("/v1/datasets")["items"]} == {needed, owner}
+
+
+def test_a_form_upload_is_refused_rather_than_read_as_a_table(limited):
+    assert problem(limited.new_client().post("/v1/datasets/upload", files={"file": CSV})) == (422, "form_upload")

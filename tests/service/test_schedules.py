@@ -88,3 +88,18 @@ def test_a_bad_time_is_refused(on_sqlite, fault):
 def test_a_schedule_needs_the_same_grants_as_a_data_set(on_sqlite):
     body = new_schedule(on_sqlite, "theirs", {"kind": "file", "path": str(on_sqlite.exports)})
     assert problem(on_sqlite.new_client().post("/v1/schedules", json=body)) == (422, "reference_not_allowed")
+
+
+def test_the_next_run_is_in_the_future_when_clocks_go_back():
+    repeated_hour = datetime(2027, 10, 31, 1, 10, tzinfo=UTC)
+    assert next_run("30 2 * * *", "Europe/Berlin", repeated_hour) == datetime(2027, 11, 1, 1, 30, tzinfo=UTC)
+
+
+def test_a_repeated_schedule_is_made_once_and_a_hopeless_one_is_refused(service):
+    client, body = (
+        service.new_client(),
+        new_schedule(service, "retried", {"kind": "https", "url": "https://x.example/a"}),
+    )
+    assert create(client, body) == create(client, body)
+    body["audit"]["columns"] = body["audit"]["columns"] | {"features": [body["audit"]["columns"]["outcome"]]}
+    assert problem(client.post("/v1/schedules", json=body)) == (422, "column_reused")

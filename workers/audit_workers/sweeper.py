@@ -4,12 +4,14 @@ import shutil
 from datetime import timedelta
 
 import structlog
-from sqlalchemy import select
+from sqlalchemy import exists, select
+from sqlalchemy.orm import aliased
 
 from audit_service.errors import ServiceError
 from audit_service.files.trash import empty_trash
 from audit_service.jobs import endings, leases
 from audit_service.jobs.models import Job
+from audit_service.jobs.service import unfinished_reader
 from audit_service.runtime import Runtime
 from audit_service.schedules.service import fire_due_schedules
 from audit_service.tables import now
@@ -44,12 +46,14 @@ def _requeue_expired(runtime: Runtime) -> None:
 def _delete_old(runtime: Runtime) -> None:
     if not (days := runtime.settings.retention_days):
         return
-    old = select(Job.project, Job.id).where(Job.finished_at < now() - timedelta(days), Job.parent_id.is_(None))
+    since, owned = now() - timedelta(days), aliased(Job)
+    owns_a_newer_job = exists().where(owned.owner_id == Job.id, owned.finished_at >= since)
+    old = select(Job.project, Job.id).where(Job.finished_at < since, Job.parent_id.is_(None), ~owns_a_newer_job)
     with runtime.read() as session:
         found = session.execute(old.limit(BATCH)).all()
     for project, job_id in found:
         with runtime.write(project) as session:
-            if job := session.get(Job, job_id):
+            if (job := session.get(Job, job_id)) and not unfinished_reader(session, job):
                 endings.delete_job(session, job)
 
 

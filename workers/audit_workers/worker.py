@@ -13,9 +13,10 @@ from functools import partial
 from typing import Literal, Self
 
 import structlog
+from sqlalchemy import ColumnElement, Text, cast
 
 from audit_service.jobs import leases
-from audit_service.jobs.models import Kind
+from audit_service.jobs.models import Job, Kind
 from audit_service.runtime import Runtime
 from audit_workers.attempt import run_attempt
 from audit_workers.child import start_forkserver
@@ -27,13 +28,16 @@ log = structlog.get_logger()
 
 @dataclass(frozen=True)
 class Lane:
-    kinds: tuple[Kind, ...]
+    jobs: ColumnElement[bool]
     share: Literal["needed", "if free", "never"]
 
 
-LONG = Lane((Kind.AUDIT, Kind.STUDY, Kind.PART), "needed")
-QUICK = Lane((Kind.DATASET, Kind.SCORE), "if free")
-NOTICES = Lane((Kind.DELIVERY,), "never")
+IS_REFERENCE = (Job.kind == Kind.DATASET) & cast(Job.request, Text).contains('"reference":')
+LONG = Lane(Job.kind.in_((Kind.AUDIT, Kind.STUDY, Kind.PART)), "needed")
+QUICK = Lane(Job.kind.in_((Kind.DATASET, Kind.SCORE)) & ~IS_REFERENCE, "if free")
+# These mostly wait for other people's servers.
+REFERENCES = Lane(IS_REFERENCE, "never")
+NOTICES = Lane(Job.kind == Kind.DELIVERY, "never")
 
 
 class Worker:
@@ -47,7 +51,7 @@ class Worker:
         self._stopping, self._abort = threading.Event(), threading.Event()
         self._bells: list[threading.Event] = []
         self._threads = [self._thread(partial(sweep, runtime), threading.Event())]
-        for lane in [LONG] * concurrency + [QUICK, NOTICES, NOTICES]:
+        for lane in [LONG] * concurrency + [QUICK, REFERENCES, REFERENCES, NOTICES, NOTICES]:
             self._bells.append(threading.Event())
             self._threads.append(self._thread(partial(self._drain, lane), self._bells[-1]))
 
@@ -94,7 +98,7 @@ class Worker:
                 if self._stopping.is_set():
                     return
                 with self._runtime.write() as session:
-                    job = leases.claim(session, lane.kinds, self._runtime.settings.lease_seconds)
+                    job = leases.claim(session, lane.jobs, self._runtime.settings.lease_seconds)
                 if job is None:
                     return
                 with structlog.contextvars.bound_contextvars(job_id=job.id, attempt=job.attempt):
@@ -102,7 +106,7 @@ class Worker:
 
     def _has_work(self, lane: Lane) -> bool:
         with self._runtime.read() as session:
-            return leases.has_ready_job(session, lane.kinds)
+            return leases.has_ready_job(session, lane.jobs)
 
     @contextmanager
     def _cores(self, lane: Lane) -> Iterator[int]:

@@ -29,7 +29,7 @@ def select_sources(
             message = f"The log was set aside, and the experiment audited alone. {error.message}"
             findings.append(Finding(code="log_unusable", severity="warning", message=message))
             continue
-        findings += chosen.findings + _other_arms(chosen, request, unnamed)
+        findings += chosen.findings + _other_arms(chosen, request, unnamed) + _absent_columns(chosen, request)
         columns = request.columns.model_copy(update={role: getattr(chosen.arms, role) for role in unnamed})
         request = request.model_copy(update={name: source, "columns": columns})
     return request, selections, findings
@@ -43,3 +43,11 @@ def _other_arms(chosen: Selection, request: AuditRequest, unnamed: list[str]) ->
     if unnamed:
         raise InputError("unknown_label", f"{found}. To leave those rows out, name `control` and `treated`.")
     return [Finding(code="other_arms", severity="info", message=f"{found}. Those rows were left out.")]
+
+
+def _absent_columns(chosen: Selection, request: AuditRequest) -> list[Finding]:
+    named = filter(None, (request.columns.cluster, request.columns.weight, request.columns.period))
+    if not (absent := [name for name in named if not chosen.has_column(name)]):
+        return []
+    message = f"There is no {listing(absent)} in {chosen.reader.title}, so only the other source is adjusted for it."
+    return [Finding(code="column_in_one_source", severity="warning", message=message)]

@@ -46,7 +46,7 @@ class TextFile(NamedTuple):
                 raise self._undecodable("The file") from None
 
     def rows(self, delimiter: str, first_line: int = 1) -> Iterator[Row]:
-        csv.field_size_limit(max(csv.field_size_limit(), self.limits.max_line_bytes))
+        csv.field_size_limit(max(csv.field_size_limit(), int(self.limits.max_line_bytes)))
         held: list[str] = []  # The lines of the row being read.
         start = first_line
 

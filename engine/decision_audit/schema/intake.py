@@ -3,7 +3,7 @@
 import codecs
 from typing import Literal
 
-from pydantic import Field, field_validator
+from pydantic import ByteSize, Field, field_validator
 
 from decision_audit.schema.base import MAX_COLUMNS, ColumnName, Input
 
@@ -45,14 +45,14 @@ _TRANSFORMS = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "utf-
 
 
 class IntakeLimits(Input):
-    max_unpacked_bytes: int = Field(default=50 * 2**30, ge=1)
+    max_unpacked_bytes: ByteSize = Field(default=ByteSize(50 * 2**30), ge=1)
     """The size of the data once it is unpacked."""
     max_expansion: int = Field(default=250, ge=1)
     """How many times larger unpacking may make a gzip or zip file, beyond its first 16 MiB."""
-    max_workbook_bytes: int = Field(default=2**30, ge=1)
+    max_workbook_bytes: ByteSize = Field(default=ByteSize(2**30), ge=1)
     """The unpacked size of an xlsx file. Unlike the other formats, a sheet is held in memory."""
     max_columns: int = Field(default=MAX_COLUMNS, ge=1)
-    max_line_bytes: int = Field(default=2**20, ge=1)
+    max_line_bytes: ByteSize = Field(default=ByteSize(2**20), ge=1)
 
 
 DEFAULT_OPTIONS = ReadOptions()

@@ -16,6 +16,7 @@ def upgrade() -> None:
         "api_keys",
         sa.Column("name", sa.Text, nullable=False),
         sa.Column("digest", sa.Text, nullable=False),
+        sa.Column("link_secret", sa.Text, nullable=False),
         sa.Column("read_only", sa.Boolean, nullable=False),
         sa.Column("revoked_at", TIME),
         sa.UniqueConstraint("digest", name="uq_api_keys_digest"),

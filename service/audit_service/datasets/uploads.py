@@ -1,6 +1,7 @@
 """Streaming a request's body into storage."""
 
 import hashlib
+import re
 from collections.abc import AsyncIterator, Iterator
 from datetime import timedelta
 
@@ -15,6 +16,7 @@ from audit_service.jobs.service import check_room
 from audit_service.jobs.submission import Submitter
 
 ABANDONED_AFTER = timedelta(days=1)
+FORM_START, HEAD_BYTES = re.compile(rb"--\S+\r\ncontent-disposition: *form-data", re.IGNORECASE), 200
 
 
 def accept_upload(submitter: Submitter, job: Job, body: AsyncIterator[bytes]) -> Job:
@@ -38,9 +40,11 @@ def accept_upload(submitter: Submitter, job: Job, body: AsyncIterator[bytes]) ->
 
 
 def _store(storage: Storage, name: str, chunks: Iterator[bytes]) -> str:
-    digest = hashlib.sha256()
+    digest, head = hashlib.sha256(), b""
     with storage.open(name, "wb") as file:
         for chunk in chunks:
+            if len(head) < HEAD_BYTES and FORM_START.match(head := head + chunk[:HEAD_BYTES]):
+                raise ServiceError(422, "form_upload", "Send the file's bytes as the body, not as a multipart form.")
             digest.update(chunk)
             file.write(chunk)
         if not file.tell():

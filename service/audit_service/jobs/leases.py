@@ -1,6 +1,5 @@
 """A worker claims a job, renews its lease, and may write only while its attempt is the current one."""
 
-from collections.abc import Collection
 from datetime import timedelta
 
 from sqlalchemy import ColumnElement, and_, func, select, update
@@ -10,16 +9,16 @@ from audit_service.jobs.models import Job, Kind
 from audit_service.tables import now
 
 
-def has_ready_job(session: Session, kinds: Collection[Kind]) -> bool:
-    return session.scalar(select(Job.id).where(_ready(kinds)).order_by(Job.ready_at).limit(1)) is not None
+def has_ready_job(session: Session, wanted: ColumnElement[bool]) -> bool:
+    return session.scalar(select(Job.id).where(_ready(wanted)).order_by(Job.ready_at).limit(1)) is not None
 
 
-def claim(session: Session, kinds: Collection[Kind], lease_seconds: float) -> Job | None:
+def claim(session: Session, wanted: ColumnElement[bool], lease_seconds: float) -> Job | None:
     """Takes the job that has been ready longest. A study's many parts give way to whole jobs."""
-    oldest = select(Job.id).where(_ready(kinds)).order_by(Job.kind == Kind.PART, Job.ready_at).limit(1)
+    oldest = select(Job.id).where(_ready(wanted)).order_by(Job.kind == Kind.PART, Job.ready_at).limit(1)
     if not (job_id := session.scalar(oldest.with_for_update(skip_locked=True))):
         return None
-    taken = update(Job).where(Job.id == job_id, _ready(kinds))
+    taken = update(Job).where(Job.id == job_id, _ready(wanted))
     return session.scalar(
         taken.values(
             status="running",
@@ -44,8 +43,8 @@ def hold(session: Session, claimed: Job) -> Job | None:
     return session.scalar(select(Job).where(_held(claimed)).with_for_update())
 
 
-def _ready(kinds: Collection[Kind]) -> ColumnElement[bool]:
-    return and_(Job.ready_at <= now(), Job.kind.in_(kinds))
+def _ready(wanted: ColumnElement[bool]) -> ColumnElement[bool]:
+    return and_(Job.ready_at <= now(), wanted)
 
 
 def _held(claimed: Job) -> ColumnElement[bool]:

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
+from audit_service.errors import ServiceError
 from audit_service.files.trash import empty_trash
 from audit_service.http.context import Context
 from audit_service.http.paging import Page, Paging
@@ -11,7 +12,7 @@ from audit_service.http.specification import problems
 from audit_service.jobs import endings
 from audit_service.jobs.models import COLLECTIONS, Job, Kind, Status
 from audit_service.jobs.schemas import JobState
-from audit_service.jobs.service import find_job
+from audit_service.jobs.service import find_job, unfinished_reader
 
 ACCEPTED: dict[str, Any] = {
     "status_code": 202,
@@ -54,9 +55,12 @@ def add_job_routes(router: APIRouter, kind: Kind, state: type[JobState], page: t
             endings.cancel(session, job)
         return state.of(job)
 
-    @router.delete(one, name=f"delete_{kind}", status_code=204, responses=problems(404))
+    @router.delete(one, name=f"delete_{kind}", status_code=204, responses=problems(404, 409))
     def delete_job(context: Context, id: str) -> None:
         """Stops it if need be, and removes its rows and files. An audit's scores go with it."""
         with context.runtime.write(context.project) as session:
-            endings.delete_job(session, find_job(session, context.project, kind, id))
+            job = find_job(session, context.project, kind, id)
+            if kind == Kind.DATASET and (reader := unfinished_reader(session, job)):
+                raise ServiceError(409, "in_use", f"`{reader}` still needs this data set. Wait for it, or cancel it.")
+            endings.delete_job(session, job)
         empty_trash(context.runtime)

@@ -52,6 +52,12 @@ def children_of(session: Session, job: Job) -> Sequence[Job]:
     return session.scalars(select(Job).where(Job.parent_id == job.id).order_by(Job.id)).all()
 
 
+def unfinished_reader(session: Session, job: Job) -> str | None:
+    """The id of a job that still needs this one's files."""
+    unfinished = select(Job.id, Job.inputs).where(Job.status.in_(UNFINISHED), Job.project == job.project)
+    return next((id_ for id_, inputs in session.execute(unfinished).all() if job.id in inputs.values()), None)
+
+
 def check_room(session: Session, project: str, limit: int) -> None:
     unfinished = select(func.count()).where(
         Job.status.in_(UNFINISHED), Job.project == project, Job.kind.in_(COLLECTIONS)

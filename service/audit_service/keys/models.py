@@ -1,3 +1,4 @@
+import secrets
 from datetime import datetime
 
 from sqlalchemy.orm import Mapped, mapped_column
@@ -10,5 +11,6 @@ class ApiKey(ProjectTable):
 
     name: Mapped[str]
     digest: Mapped[str] = mapped_column(unique=True)
+    link_secret: Mapped[str] = mapped_column(default=lambda: secrets.token_hex())
     read_only: Mapped[bool] = mapped_column(default=False)
     revoked_at: Mapped[datetime | None]

@@ -24,8 +24,8 @@ def create_key(
 
 def install_first_key(session: Session, configured: str | None) -> str | None:
     """Returns the secret if one had to be generated. A newly configured key replaces the former first key."""
-    keys = list_keys(session)
-    if configured is None:
+    keys, configured = list_keys(session), (configured or "").strip()  # a secret read from a file ends in a newline
+    if not configured:
         return None if keys else create_key(session, FIRST_PROJECT, FIRST_KEY_NAME)
     if _digest(configured) not in {key.digest for key in keys}:
         for key in keys:

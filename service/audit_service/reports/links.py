@@ -1,4 +1,4 @@
-"""A link is signed with the hash of the key that made it: no further secret, and it ends with that key."""
+"""A link is signed with a random secret of the key that made it, so it ends with that key."""
 
 import hmac
 import time
@@ -10,7 +10,7 @@ from audit_service.keys.models import ApiKey
 
 
 def sign(key: ApiKey, job_id: str, expires: int) -> str:
-    return hmac.new(key.digest.encode(), f"{expires}:{job_id}".encode(), "sha256").hexdigest()
+    return hmac.new(key.link_secret.encode(), f"{expires}:{job_id}".encode(), "sha256").hexdigest()
 
 
 def find_signer(session: Session, key_id: str, job_id: str, expires: int, signature: str) -> ApiKey:

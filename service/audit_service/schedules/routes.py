@@ -1,3 +1,5 @@
+from sqlalchemy import select
+
 from audit_service.http.context import Context
 from audit_service.http.guard import guarded_router
 from audit_service.http.paging import Page, Paging
@@ -8,6 +10,7 @@ from audit_service.schedules.models import ScheduleRow
 from audit_service.schedules.schemas import NewSchedule, Schedule, SchedulePage
 from audit_service.schedules.service import next_run
 from audit_service.tables import new_id, now
+from decision_audit.preflight import check_roles
 
 router = guarded_router("Schedules")
 MOST_SCHEDULES = 200
@@ -15,13 +18,18 @@ MOST_SCHEDULES = 200
 
 @router.post("/schedules", status_code=201, responses=problems(413, 415))
 def create_schedule(context: Context, body: NewSchedule) -> Schedule:
-    """At each tick it reads its references again and adds an audit to its series."""
+    """At each tick it reads its references again and adds an audit to its series. A repeat returns the same one."""
+    check_roles(body.audit, body.audit.sources)
     for source in body.audit.sources.values():
         check_reference(source.reference, context.grants)
     fields = body.model_dump(mode="json", exclude_unset=True) | {"timezone": body.timezone}
     schedule = ScheduleRow(id=new_id("schedule"), project=context.project, **fields)
     schedule.next_run_at = next_run(body.cron, body.timezone, now())
     with context.runtime.write(context.project) as session:
+        alike = select(ScheduleRow).filter_by(project=context.project, series=body.series, cron=schedule.cron)
+        for earlier in session.scalars(alike):
+            if (earlier.timezone, earlier.audit) == (schedule.timezone, schedule.audit):
+                return _show(earlier)
         add_within_limit(session, schedule, MOST_SCHEDULES)
     return _show(schedule)
 

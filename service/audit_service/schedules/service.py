@@ -19,7 +19,9 @@ log = structlog.get_logger()
 
 
 def next_run(cron: str, timezone: str, after: datetime) -> datetime | None:
-    return next(CronSim(cron, after.astimezone(ZoneInfo(timezone))), None)
+    # In the hour that is repeated when clocks go back, the next time on the clock may lie in the past.
+    ticks = CronSim(cron, after.astimezone(ZoneInfo(timezone)))
+    return next((tick for tick in ticks if tick.timestamp() > after.timestamp()), None)
 
 
 def fire_due_schedules(runtime: Runtime) -> None:

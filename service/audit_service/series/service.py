@@ -15,6 +15,8 @@ def place_in_series(session: Session, audit: Job) -> None:
     earlier = select(Job).filter_by(project=audit.project, series=audit.series, status="succeeded")
     before = session.scalar(earlier.where(Job.id < audit.id).order_by(Job.id.desc()).limit(1))
     standing = next_standing(entry_of(before).standing if before else None, result)
+    if session.scalar(earlier.where(Job.id > audit.id).limit(1)):  # overtaken: the newer audit has had its say
+        standing.changed = False
     audit.summary = audit.summary | {
         "candidates": [candidate.model_dump() for candidate in result.candidates],
         "standing": standing.model_dump(),

@@ -169,3 +169,9 @@ def test_a_feature_is_understood_in_any_of_pandas_types(retype):
 
 def test_text_that_never_repeats_is_reported():
     assert "feature_too_varied" in codes(run(TABLE.assign(b=[f"note {row}" for row in TABLE.index])))
+
+
+def test_a_design_column_that_one_source_lacks_does_not_go_unnoticed():
+    log, trial = experiment(400, 1).assign(store=range(400), w=1), TABLE.assign(store_id=range(400))
+    assert "nearest: `store_id`" in refusal(trial, observational=log, columns={"cluster": "store"}).message
+    assert "column_in_one_source" in codes(run(trial, log, columns={"weight": "w"}))
