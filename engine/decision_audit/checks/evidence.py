@@ -10,7 +10,7 @@ from decision_audit.schema.request import AuditRequest
 from decision_audit.wording import percent
 
 FEW_EVENTS, TOO_FEW_EVENTS = 20, 10
-FEW_ROWS, MOST_OF_THE_NOISE = 5, 0.5
+FEW_ROWS, MOST_OF_THE_NOISE = 5, 0.8
 POOR_OVERLAP, NO_OVERLAP = 0.2, 0.7
 
 

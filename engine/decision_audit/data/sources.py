@@ -46,7 +46,7 @@ def _other_arms(chosen: Selection, request: AuditRequest, unnamed: list[str]) ->
 
 
 def _absent_columns(chosen: Selection, request: AuditRequest) -> list[Finding]:
-    named = filter(None, (request.columns.cluster, request.columns.weight, request.columns.period))
+    named = filter(None, (request.columns.weight, request.columns.period))
     if not (absent := [name for name in named if not chosen.has_column(name)]):
         return []
     message = f"There is no {listing(absent)} in {chosen.reader.title}, so only the other source is adjusted for it."
