@@ -22,7 +22,7 @@ def test_the_next_audit_recovers_the_known_effects(cli, design):
     first = cli.json(f"audit --log log.parquet --treatment coupon {COLUMNS}")
     cli.json(
         f"targets customers.parquet --audit {first['id']} --candidate om --output list.csv"
-        f" --exploration 20% --design {design}"
+        f" --exploration 20% --design {design} --seed 0"
     )
 
     campaign = world.population.merge(pd.read_csv("list.csv"), on="customer", validate="1:1")
