@@ -14,7 +14,7 @@ def read_money(reader: TableReader, policy: Policy, rows: Integers) -> tuple[Flo
             return np.broadcast_to(float(amount), len(rows))
         numbers = read_numbers(reader, amount, rows)
         message = f"`{amount}` is negative in {{rows}} of {reader.title}."
-        require(numbers >= 0, reader.first_row + rows, "out_of_range", message)
+        require(numbers >= 0, rows, "out_of_range", message)
         return numbers
 
     if isinstance(policy, Profit):

@@ -10,7 +10,7 @@ from decision_audit.data.arms import CONTROL, NO_ARM, OTHER_ARM, TREATED, Arms, 
 from decision_audit.data.design import read_clusters, read_periods, read_probabilities, read_weights, set_aside
 from decision_audit.data.row_filter import matching_rows
 from decision_audit.data.tables import TableReader
-from decision_audit.data.values import as_labels, is_date, read_numbers, require
+from decision_audit.data.values import as_labels, checked_numbers, is_date, require
 from decision_audit.errors import InputError
 from decision_audit.names import has_column
 from decision_audit.preflight import check_enough_rows
@@ -47,9 +47,7 @@ def select(reader: TableReader, source: LogSource, request: AuditRequest) -> Sel
     rows = np.flatnonzero(matching_rows(reader, source.where))
     arms, arm = find_arms(as_labels(reader.column(columns.treatment).take(rows)), columns, title)
     rows, arm = rows[arm != OTHER_ARM], arm[arm != OTHER_ARM]
-    outcome = read_numbers(reader, columns.outcome, rows, gaps=True)
-    if is_date(reader.column(columns.outcome)):
-        raise InputError("not_numeric", f"The outcome `{columns.outcome}` holds dates in {title}.")
+    outcome = _read_outcome(reader, columns.outcome, rows)
     if request.outcome_cap is not None:
         outcome = np.minimum(outcome, request.outcome_cap)
 
@@ -75,6 +73,12 @@ def select(reader: TableReader, source: LogSource, request: AuditRequest) -> Sel
     cluster = read_clusters(reader, columns, rows)
     check_usable(treated, outcome, cluster, columns.outcome, title)
     return Selection(reader, rows, treated, outcome, weight, cluster, period, probability, arms, findings)
+
+
+def _read_outcome(reader: TableReader, name: str, rows: Integers) -> Floats:
+    if is_date(column := reader.column(name)):
+        raise InputError("not_numeric", f"The outcome `{name}` holds dates in {reader.title}.")
+    return checked_numbers(column, name, reader.title, rows, gaps=True)
 
 
 def _keep(wanted: Mask, *arrays: Floats) -> Sequence[Floats]:

@@ -19,8 +19,8 @@ BATCH_ROWS, BATCH_VALUES = 200_000, 5_000_000
 
 
 class TableReader:
-    def __init__(self, table: Table, title: str, first_row: int = 0) -> None:
-        self.table, self.title, self.first_row = table, title, first_row
+    def __init__(self, table: Table, title: str) -> None:
+        self.table, self.title = table, title
         if isinstance(table, Path):
             metadata = pq.read_metadata(table)
             self.names, self.rows = metadata.schema.names, metadata.num_rows
@@ -50,10 +50,7 @@ class TableReader:
         else:
             rows = self.table.iloc if isinstance(self.table, pd.DataFrame) else self.table
             parts = (rows[start : start + size] for start in starts)
-        first_row = 0
-        for part in parts:
-            yield TableReader(part, self.title, first_row)
-            first_row += len(part)
+        return (TableReader(part, self.title) for part in parts)
 
     def content_hash(self, names: list[str]) -> str:
         """SHA-256 of a file; of the named columns where the table is in memory."""

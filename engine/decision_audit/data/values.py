@@ -88,15 +88,19 @@ def name_rows(rows: Integers, most: int = 5) -> str:
 
 def read_numbers(reader: TableReader, name: str, rows: Integers | None = None, *, gaps: bool = False) -> Floats:
     """A column that must hold numbers in the given rows. With `gaps`, missing ones are NaN."""
-    values = reader.column(name) if rows is None else reader.column(name).take(rows)
+    return checked_numbers(reader.column(name), name, reader.title, rows, gaps=gaps)
+
+
+def checked_numbers(column: pa.Array, name: str, title: str, rows: Integers | None, *, gaps: bool) -> Floats:
+    values = column if rows is None else column.take(rows)
     numbers, stray = as_numbers(values)
 
     def refuse(code: str, wrong: Mask, problem: str) -> None:
         if wrong.any():
             found = np.flatnonzero(wrong)
-            where = name_rows(reader.first_row + (found if rows is None else rows[found]))
+            where = name_rows(found if rows is None else rows[found])
             example = str(values[found[0]].as_py())[:60]
-            raise InputError(code, f"`{name}` {problem.format(example)} in {where} of {reader.title}.")
+            raise InputError(code, f"`{name}` {problem.format(example)} in {where} of {title}.")
 
     refuse("not_numeric", stray, "must hold numbers, but has text such as `{}`")
     refuse("out_of_range", np.abs(numbers) > LARGEST_NUMBER, "has a number too large to use, `{}`,")

@@ -80,6 +80,9 @@ class Evaluator:
         influence *= share
         return Estimate(mean, influence if self.cluster is None else np.bincount(self.cluster, influence))
 
+    def difference_in_means(self, treated: Mask) -> Estimate:
+        return self.mean(self.gain, treated) - self.mean(self.gain, ~treated)
+
     def value(self, decision: Decision) -> Estimate:
         """The mean of decision × gain.
 

@@ -38,6 +38,10 @@ class LogFit:
     def effect(self) -> Floats:
         return self.om.held_out
 
+    @property
+    def task(self) -> Task:
+        return Task.for_effect(self.sample, self.outcome.held_out, self.propensity)
+
     @cached_property
     def baseline(self) -> Floats:
         """The expected outcome without treatment."""
@@ -56,8 +60,7 @@ class LogFit:
     @cached_property
     def ranking_z(self) -> float:
         """How clearly the log's own held-out rows bear out OM's ranking."""
-        sample, fold = self.sample, self.sample.folds(MEMBER_FOLDS)
-        task = Task.for_effect(sample, self.outcome.held_out, self.propensity)
+        sample, task, fold = self.sample, self.task, self.sample.folds(MEMBER_FOLDS)
         centred = self.effect - (np.bincount(fold, self.effect) / np.bincount(fold))[fold]
         agreement = centred * task.contrast * (task.response - task.average * task.contrast)
         return Evaluator(agreement, sample.weight, sample.unit).everyone.z

@@ -58,10 +58,10 @@ def fit_forest(task: Task, features: list[Feature], settings: ForestSettings, se
 def _estimate_leaves(trees: Trees, task: Task, data: TrainingSet) -> Trees:
     """Each leaf gets the slope of the outcome on the treatment among the task's rows in it."""
     one_row = task.leverage.mean()  # at the average effect: it settles leaves that lack an arm
+    surplus = task.response - data.centre * task.contrast
     for tree, leaf in enumerate(trees.leaves(task.x).T):
         count = leaf.max() + 1
         contrast = task.contrast - _leaf_means(task.contrast, task, leaf)
-        surplus = task.response - data.centre * task.contrast
         moved = np.bincount(leaf, task.weight * contrast * surplus, count)
         slopes = moved / (np.bincount(leaf, task.weight * contrast**2, count) + one_row) / data.scale
         for index in range(trees.leaf_counts[tree]):

@@ -24,5 +24,4 @@ def average_effect(data: Prepared, fitted: Fitted) -> AverageEffect:
 
 
 def _difference_in_means(rows: Selection) -> Interval:
-    evaluator = Evaluator(rows.outcome, rows.weight, rows.cluster)
-    return (evaluator.mean(rows.outcome, rows.treated) - evaluator.mean(rows.outcome, ~rows.treated)).interval()
+    return Evaluator(rows.outcome, rows.weight, rows.cluster).difference_in_means(rows.treated).interval()

@@ -5,7 +5,6 @@ import numpy as np
 from decision_audit.evaluation.exploration import flip_chances, treatment_chances
 from decision_audit.fitting.fitted import Fitted
 from decision_audit.models.combined import fit_combined
-from decision_audit.models.task import Task
 from decision_audit.schema.investment import ExperimentPlan, PlanOption, TargetedDesign
 from decision_audit.schema.request import AuditRequest
 from decision_audit.sections.forecast import Forecast
@@ -48,7 +47,7 @@ def _forecast(fitted: Fitted, seed: int) -> Forecast:
         return Forecast(fitted.belief, contest.sample, contest.rule, seed, tested=True)
     assert log
     rows = log.sample.spread(LOG_ROWS)
-    task = Task.for_effect(log.sample, log.outcome.held_out, log.propensity).take(rows)
+    task = log.task.take(rows)
     belief = fit_combined(task, log.basis, log.om.whole, log.effect[rows], log.hints, trees=None)
     return Forecast(belief, log.sample.take(rows), contest.rule, seed, tested=False)
 

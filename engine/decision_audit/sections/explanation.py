@@ -84,12 +84,9 @@ def _segments(fitted: Fitted) -> list[Segment]:
 
     def divide(x: Codes, values: Floats, weight: Floats, rows: Mask, rules: list[str]) -> list[tuple[Mask, str]]:
         part = weight.sum() / people.weight.sum()
-        splits = best_splits(x, values, weight, fitted.basis.features, LEAST_SEGMENT / part)
-        if (
-            len(rules) == SEGMENT_DEPTH
-            or not splits
-            or splits[0].explained * values.var() * part < LEAST_EXPLAINED * total
-        ):
+        may_split = len(rules) < SEGMENT_DEPTH
+        splits = best_splits(x, values, weight, fitted.basis.features, LEAST_SEGMENT / part) if may_split else []
+        if not splits or splits[0].explained * values.var() * part < LEAST_EXPLAINED * total:
             return [(rows, " and ".join(rules))] if rules else []
         split, found = splits[0], []
         for side, words in ((True, split.inside_words), (False, split.outside_words)):

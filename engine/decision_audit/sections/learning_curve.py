@@ -43,7 +43,7 @@ def _extrapolate(observed: dict[int, Estimate], sizes: list[int], contest: Conte
     """
     if not sizes:
         return {}
-    floor = max((contest.values[name] for name in contest.untargeted), key=lambda value: value.value)
+    floor = contest.values[contest.best_plain]
     leads = [value - floor for value in observed.values()]
     seen, lead = np.array(list(observed)), np.array([each.value for each in leads])
     scale = max(lead.max(), 0) + contest.gains.everyone.error or 1e-12

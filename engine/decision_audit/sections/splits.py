@@ -14,7 +14,6 @@ class Split:
     feature: int
     inside: Mask  # by code
     explained: float  # the share of the quantity's variance
-    difference: float  # its mean inside minus outside
     inside_words: str
     outside_words: str
 
@@ -41,8 +40,7 @@ def best_splits(x: Codes, values: Floats, weight: Floats, features: list[Feature
             differences = total_before[allowed] / (before * (1 - before))[allowed]
             best = np.argmax(explained := differences * total_before[allowed] / variance)
             inside, words = _question(feature, order[: allowed[best] + 1], order[allowed[best] + 1 :])
-            sign = 1 if inside[order[0]] else -1
-            splits.append(Split(index, inside, min(1.0, explained[best]), sign * differences[best], *words))
+            splits.append(Split(index, inside, min(1.0, explained[best]), *words))
     return sorted(splits, key=lambda split: -split.explained)
 
 

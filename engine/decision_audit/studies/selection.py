@@ -34,8 +34,7 @@ def judge_models(study: Confounding, split: int, strength: float) -> SelectionPo
     contenders = {name: Contender(judging, model.predict(judging.x)) for name, model in models.items()}
     scores = judge.scores(np.full(len(judging), judge.task.average))
     contest = Contest(judging, scores, Rule.of(request), contenders)
-    in_log = Evaluator(request.direction * log.outcome, log.weight, log.unit)
-    naive = in_log.mean(in_log.gain, log.treated == 1) - in_log.mean(in_log.gain, log.treated == 0)
+    naive = Evaluator(request.direction * log.outcome, log.weight, log.unit).difference_in_means(log.treated == 1)
     return SelectionPoint(
         strength=strength,
         log_rows=len(log),
