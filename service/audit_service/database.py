@@ -48,7 +48,12 @@ class Database:
 def database_url(settings: Settings) -> URL:
     if settings.database_url is None:
         return URL.create("sqlite", database=str(settings.data_dir.resolve() / "decision-audit.db"))
-    url = make_url(settings.database_url.get_secret_value())
+    return parse_url(settings.database_url.get_secret_value())
+
+
+def parse_url(text: str) -> URL:
+    """Postgres goes through psycopg 3 unless the address names another driver."""
+    url = make_url(text)
     return url.set(drivername="postgresql+psycopg") if url.drivername in ("postgres", "postgresql") else url
 
 

@@ -12,7 +12,7 @@ MEANINGS = {
     401: "The key is missing, unknown or revoked: `unauthenticated`.",
     403: "The key is read-only, or a link is not valid: `read_only_key`, `invalid_link`.",
     404: "This project has nothing with that id: `not_found`.",
-    409: "A job that this call needs has no result: `not_ready`, `not_succeeded`.",
+    409: "A job that this call needs has no result, or still needs this data: `not_ready`, `not_succeeded`, `in_use`.",
     413: "The body is past the size limit: `too_large`.",
     415: "The body is not declared as JSON: `not_json`.",
     422: "The request cannot be used. `code` and `detail` name the cause, such as a missing column.",

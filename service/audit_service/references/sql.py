@@ -10,6 +10,7 @@ from urllib.parse import quote
 import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
+from audit_service.database import parse_url
 from audit_service.references.schema import Grants, SqlReference
 from decision_audit.errors import InputError
 from decision_audit.names import listing
@@ -27,11 +28,9 @@ def granted_database(reference: SqlReference, grants: Grants) -> sa.URL:
         known = listing(grants.connections) or "none"
         raise InputError("reference_not_allowed", f"There is no connection `{name}`. This project has {known}.")
     try:
-        url = sa.make_url(grants.connections[name].get_secret_value())
+        url = parse_url(grants.connections[name].get_secret_value())
     except (SQLAlchemyError, ValueError):
         raise _unreachable(name) from None
-    if url.drivername in ("postgres", "postgresql"):
-        url = url.set(drivername="postgresql+psycopg")
     if reference.query is not None:
         if url.drivername not in _QUERY_DRIVERS:
             raise InputError(
