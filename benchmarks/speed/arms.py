@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import psutil
@@ -14,7 +15,7 @@ from decision_audit import audit
 from decision_audit.policy.allocation import allocate
 from decision_audit.policy.problem import Problem
 
-PEOPLE, PATIENCE = 100_000, 120  # seconds that `linprog` may take
+PEOPLE = 100_000
 
 
 def problem(people: int, arms: int, limits: int) -> Problem:
@@ -30,21 +31,29 @@ def problem(people: int, arms: int, limits: int) -> Problem:
     return Problem(profit, uses, people * np.array([0.25, 0.3, 0.0015])[:limits], np.ones(people))
 
 
+def by_linprog(asked: Problem) -> float:
+    """The best profit. HiGHS is fastest here by its interior-point method, and its presolve can take many minutes."""
+    people, arms = asked.profit[:, 1:].shape
+    uses = [sparse.csr_array(use[:, 1:].reshape(1, -1)) for use in asked.uses]
+    matrix = sparse.vstack([sparse.kron(sparse.eye(people), np.ones((1, arms))), *uses])
+    bounds = np.r_[np.ones(people), asked.most]
+    solved = linprog(-asked.profit[:, 1:].ravel(), matrix, bounds, method="highs-ipm", options={"presolve": False})
+    assert solved.success, solved.message
+    return -solved.fun
+
+
 def allocation(_) -> None:
     for limits in (1, 2, 3):
         asked = problem(PEOPLE, 5, limits)
-        seconds, found = timed(lambda asked=asked: allocate(asked), 3)
-        uses = [sparse.csr_array(use[:, 1:].reshape(1, -1)) for use in asked.uses]
-        matrix = sparse.vstack([sparse.kron(sparse.eye(PEOPLE), np.ones((1, 5))), *uses])
-        program = -asked.profit[:, 1:].ravel(), matrix, np.r_[np.ones(PEOPLE), asked.most]
-        theirs, solved = timed(
-            lambda program=program: linprog(*program, method="highs-ipm", options={"time_limit": PATIENCE})
-        )
-        gap = abs(np.sum(found.chances * asked.profit) / -solved.fun - 1) if solved.success else None
-        agreement = "it did not finish" if gap is None else f"the profits differ by {gap:.0e}"
-        measured = f"{theirs / seconds:.0f}× faster than `linprog` ({seconds:.3f} s, {theirs:.1f} s); {agreement}"
+        (seconds, found), (theirs, best) = timed(partial(allocate, asked), 5), timed(partial(by_linprog, asked))
+        gap = abs(np.sum(found.chances * asked.profit) / best - 1)
+        kept = np.all(asked.used(found.chances) <= asked.most * (1 + 1e-6))
         row(
-            f"Allocating 100,000 people, five arms, {limits} of three limits", measured, "100×", theirs >= 100 * seconds
+            f"Allocating 100,000 people, five arms, {limits} of three limits",
+            f"{theirs / seconds:.0f}× faster than `linprog` ({seconds:.3f} s, {theirs:.1f} s); "
+            f"the profits differ by {gap:.0e}",
+            "100×, within 0.1%",
+            bool(theirs >= 100 * seconds and gap <= 1e-3 and kept),
         )
     code = "from benchmarks.speed.arms import *; allocate(problem(10**7, 10, 3))"
     with subprocess.Popen([sys.executable, "-c", code]) as child, peak_memory(psutil.Process(child.pid)) as peak:

@@ -10,7 +10,8 @@ from decision_audit.policy.mixture import best_mixture
 from decision_audit.policy.problem import Allocation, Problem
 
 DIRECT_ROWS, PILOT_RATIO = 8_000, 12
-WIDENING = 3
+# While settled rows move at the close calls' prices, more rows count as close. If only a few moved, a few more do.
+WIDENING, SLIGHT_WIDENING, FEW_MOVED = 3.0, 1.2, 0.05
 
 
 def allocate(problem: Problem) -> Allocation:
@@ -22,13 +23,15 @@ def allocate(problem: Problem) -> Allocation:
         return solved
     pilot = problem.take(subsample(count, max(count // PILOT_RATIO, DIRECT_ROWS // 4)))
     pilot = replace(pilot, share=pilot.share * problem.share.sum() / pilot.share.sum())
-    arm, _, lead = problem.contest(allocate(pilot).prices)
-    close_share, close = 2 / np.sqrt(len(pilot.share)), np.zeros(count, bool)
+    rough = allocate(pilot)
+    arm, _, lead = problem.contest(rough.prices)
+    binding = max(1, int(rough.binding.sum()))  # each price adds its own error
+    close_share, close = 2 * binding / np.sqrt(len(pilot.share)), np.zeros(count, bool)
     while True:
         close |= lead <= (np.quantile(lead[subsample(count, 50_000)], close_share) if close_share < 1 else np.inf)
-        rows, settled = np.flatnonzero(close), np.where(close, 0, arm)
+        rows, settled, widening = np.flatnonzero(close), np.where(close, 0, arm), WIDENING
         left = problem.most - [problem.total(use, settled) for use in problem.uses]
-        if part := _solve(replace(problem.take(rows), most=left)):
+        if part := _solve(replace(problem.take(rows), most=left), several_bind=binding > 1):
             moved = ~close & (problem.best(part.prices) != arm)
             unfilled = problem.fills and part.arm.all() and np.any(~close & (arm == 0))
             if not (moved.any() or unfilled):
@@ -36,13 +39,20 @@ def allocate(problem: Problem) -> Allocation:
                 return replace(part, arm=arm, split=rows[part.split])
             if moved.mean() < close_share:
                 close |= moved
-        close_share *= WIDENING
+            if not unfilled and moved.mean() < FEW_MOVED * close_share:
+                widening = SLIGHT_WIDENING
+        close_share *= widening
 
 
-def _solve(problem: Problem) -> Allocation | None:
-    """A limit plays no part unless it binds, so one that is slack changes nothing at all."""
+def _solve(problem: Problem, *, several_bind: bool = False) -> Allocation | None:
+    """A limit plays no part unless it binds, so one that is slack changes nothing at all.
+
+    Each limit is tried alone first, unless the pilot found that several bind.
+    """
     if np.any(problem.most < 0):
         return None
+    if several_bind and (mixed := _under_every_limit(problem)).binding.sum() > 1:
+        return mixed
     free = np.zeros(len(problem.uses))
     arm = problem.best(free)
     exceeded = problem.exceeded(np.array([problem.total(use, arm) for use in problem.uses]))
@@ -53,7 +63,10 @@ def _solve(problem: Problem) -> Allocation | None:
         others = np.arange(len(free)) != limit
         if not (others.any() and problem.exceeded(problem.used(chances))[others].any()):
             return Allocation.of(chances, np.where(others, 0, price), ~others)
+    return _under_every_limit(problem)
 
+
+def _under_every_limit(problem: Problem) -> Allocation:
     # A bonus for every person treated turns "fill it" into an ordinary limit.
     bonus = problem.fills * (4 * np.abs(problem.profit).max() or 1.0)
     chances, prices = best_mixture(replace(problem, profit=problem.profit + bonus * problem.uses[0]))

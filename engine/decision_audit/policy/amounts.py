@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from decision_audit.arrays import Floats, Integers, Mask
+from decision_audit.arrays import Floats, Integers, Mask, take_rows
 
 Rows = Mask | Integers | slice
 FRACTION, BUDGET = "fraction", "budget"  # any other limit is a guardrail, named after its outcome
@@ -22,14 +22,16 @@ class Amount:
         """(rows, arms): the amount under each arm, less that under the control."""
         if not self.rates:
             return np.broadcast_to(self.constant, levels.shape[:2])
-        total = self.constant + sum(
-            rate * levels[:, :, outcome] - rate[:, :1] * levels[:, :1, outcome] for outcome, rate in self.rates.items()
-        )
-        return np.asarray(total)
+        total = self.constant.T  # arms first, since NumPy is slow along short rows
+        for outcome, rate in self.rates.items():
+            part = np.multiply(rate.T, levels[:, :, outcome].T, order="C")
+            part -= part[0].copy()
+            total = np.add(part, total, out=part)
+        return np.column_stack(list(total))
 
     def take(self, rows: Rows) -> Self:
         def taken(part: Floats) -> Floats:
-            return part if len(part) == 1 else part[rows]
+            return part if len(part) == 1 else take_rows(part, rows)
 
         return type(self)(taken(self.constant), {outcome: taken(rate) for outcome, rate in self.rates.items()})
 
@@ -62,12 +64,15 @@ class Terms:
     """A policy, for the rows of one table."""
 
     profit: Amount
-    spend: Amount
+    spend: Amount  # the very amount that a budget limits
     limits: list[Limit]
 
     def take(self, rows: Rows) -> Self:
-        limits = [replace(limit, amount=limit.amount.take(rows)) for limit in self.limits]
-        return type(self)(self.profit.take(rows), self.spend.take(rows), limits)
+        spend = self.spend.take(rows)
+        limits = [
+            replace(each, amount=spend if each.name == BUDGET else each.amount.take(rows)) for each in self.limits
+        ]
+        return type(self)(self.profit.take(rows), spend, limits)
 
     def scaled(self, factors: dict[str, float]) -> Self:
         """With the use of these limits taken to be so many times what the predictions give."""
