@@ -1,4 +1,4 @@
-"""Finds the column that a user means."""
+"""Finds the column that a user means, and lists names in a message."""
 
 import difflib
 from collections.abc import Collection, Iterable
@@ -10,12 +10,17 @@ def fold(text: str) -> str:
     return text.strip().casefold()
 
 
-def listing(values: Iterable[object], most: int = 8) -> str:
+def in_a_row(parts: list[str], last: str = "and") -> str:
+    """a, b and c"""
+    return f" {last} ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def listing(values: Iterable[object], most: int = 8, last: str = "and") -> str:
     """`a`, `b` and 3 more."""
     shown = [f"`{str(value)[:60]}`" for value in values]
     if len(shown) > most:
-        return f"{', '.join(shown[:most])} and {len(shown) - most:,} more"
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+        shown[most:] = [f"{len(shown) - most:,} more"]
+    return in_a_row(shown, last)
 
 
 def has_column(name: str, available: Collection[str]) -> bool:

@@ -32,11 +32,6 @@ def names_an_offer(label: object) -> bool:
     return str(label).lower() not in MERE_YES
 
 
-def in_a_row(parts: list[str]) -> str:
-    """a, b and c"""
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
-
-
 def sentence(text: str) -> str:
     return text[0].upper() + text[1:]
 

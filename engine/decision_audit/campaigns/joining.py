@@ -5,8 +5,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from decision_audit.arrays import Floats, Integers, Mask
+from decision_audit.data.identifiers import as_text_keys
 from decision_audit.data.tables import TableReader
-from decision_audit.data.values import as_numbers, as_text_keys, checked_numbers, is_date, name_rows, require
+from decision_audit.data.values import as_numbers, checked_numbers, is_date, name_rows, require
 from decision_audit.deployment.campaign import Campaign
 from decision_audit.errors import InputError
 from decision_audit.names import has_column

@@ -11,13 +11,12 @@ from decision_audit.campaigns.parts import Part, campaign_part, experiment_part
 from decision_audit.campaigns.pooling import log_beside, pooled_experiment
 from decision_audit.data.tables import TableReader
 from decision_audit.data.values import label_key
-from decision_audit.names import has_column, listing
+from decision_audit.names import has_column, in_a_row, listing
 from decision_audit.preflight import TITLES
 from decision_audit.preflight_follow_up import MOST_CAMPAIGNS, paid_outcomes
 from decision_audit.schema.findings import Finding
 from decision_audit.schema.policy import money_columns
 from decision_audit.schema.request import LAST_RULE, AuditRequest, plain_rule
-from decision_audit.wording import in_a_row
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,10 @@ from decision_audit.arrays import Floats, Integers, dense_ranks
 from decision_audit.campaigns.computed import Column
 from decision_audit.campaigns.history import Sent
 from decision_audit.campaigns.joining import join_outcomes, join_table
+from decision_audit.data.identifiers import as_text_keys
 from decision_audit.data.sources import select_sources
 from decision_audit.data.tables import Table, TableReader
-from decision_audit.data.values import as_text_keys, label_key, read_numbers
+from decision_audit.data.values import label_key, read_numbers
 from decision_audit.names import fold, has_column
 from decision_audit.preflight_follow_up import OUTCOMES_TITLE, paid_outcomes
 from decision_audit.schema.request import AuditRequest

@@ -18,7 +18,9 @@ COPY, SUSPICIOUS_FOR_AN_EVENT = 0.995, 0.9
 
 def lone_groups(column: Codes, inside: Mask, chance: Floats, unit: Integers) -> bool:
     """Whether some value of a column occurs only inside a group of rows, on too many clusters for luck."""
-    alone = np.flatnonzero((np.bincount(column, ~inside) == 0)[column])
+    if (outside := np.bincount(column, ~inside)).all():
+        return False
+    alone = np.flatnonzero((outside == 0).take(column))
     first = alone[np.unique(unit[alone] * (int(column.max()) + 1) + column[alone], return_index=True)[1]]
     return bool((np.bincount(column[first], np.log(chance[first].clip(1e-300))) < np.log(BY_CHANCE)).any())
 
@@ -33,7 +35,7 @@ def check_treatment_leaks_in_log(whole: Sample, features: list[Feature], *, deci
     """A value that only the treated have may be their reaction. One that only controls have is an old rule."""
     sample = whole.take(whole.subsample(ROWS))
     chance, suspects = np.full(len(sample), np.mean(sample.arm == 0)), {}
-    for feature, column in zip(features, sample.x.T, strict=False):
+    for feature, column in zip(features, np.ascontiguousarray(sample.x.T), strict=False):
         counts = np.bincount(column)
         # Among many values only "any at all", as in a count of clicks, is a sign: the rest is targeting.
         values = column if np.count_nonzero(counts) <= FEW_VALUES else (column != counts.argmax()).view(np.uint8)

@@ -31,12 +31,14 @@ def find_waves(evidence: Evidence) -> Waves | None:
     for arm in range(1, sample.arm_count):
         rows = np.flatnonzero((sample.arm == 0) | (sample.arm == arm))
         weight, treated = sample.weight[rows], sample.arm[rows] == arm
-        contrast = treated - evidence.probability[rows, arm] / evidence.probability[rows][:, [0, arm]].sum(axis=1)
-        wave = _waves(contrast, sample.unit[rows])
+        chance, control_chance = evidence.probability[rows, arm], evidence.probability[rows, 0]
+        contrast = treated - chance / (control_chance + chance)
+        if not (wave := _waves(contrast, sample.unit[rows])).any():
+            continue
         share = np.bincount(wave, weight * treated) / np.bincount(wave, weight)
         within = contrast - (np.bincount(wave, weight * contrast) / np.bincount(wave, weight))[wave]
         within *= np.minimum(share, 1 - share)[wave] > 0.01
-        if not wave.any() or weight @ within**2 < LEAST_MIXED * (weight @ contrast**2):
+        if weight @ within**2 < LEAST_MIXED * (weight @ contrast**2):
             continue
         gap = weight * contrast / (weight @ (contrast * treated)) - weight * within / (weight @ (within * treated))
         bias[arm] = gap @ evidence.residuals[rows]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from decision_audit.arrays import Codes, Floats
+from decision_audit.arrays import Codes, Floats, run_starts
 from decision_audit.coverage.boundary import find_boundary
 from decision_audit.coverage.ranges import OUTER, find_edges, find_holes
 from decision_audit.coverage.region import People, Range, Region
@@ -74,7 +74,7 @@ def _range(numbers: Floats, feature: Feature) -> tuple[Range, str | None]:
     known = np.sort(numbers[np.isfinite(numbers)])
     low, high = find_edges(known)
     found = Range(low=low.bound, high=high.bound, holes=find_holes(known), missing=len(numbers) - len(known) >= OUTER)
-    if len(np.unique(known)) <= MANY_VALUES:  # a few distinct values always crowd
+    if len(run_starts(known)) <= MANY_VALUES:  # a few distinct values always crowd
         return found, None
     from_zero = 0 <= known[0] < known[len(known) // 2] / 10  # as most amounts do by nature
     ends = {"from": known[OUTER]} if low.is_cut and not from_zero else {}
@@ -91,4 +91,4 @@ def _loosened(strict: Range, numbers: Floats) -> Range:
 
 def _levels_in_words(feature: Feature, counts: Codes) -> str:
     tested = [feature.show_level(code) for code in np.flatnonzero(counts >= OUTER).tolist()]
-    return f"`{feature.name}` {listing(tested, FEW_LEVELS).replace(' and ', ' or ')}"
+    return f"`{feature.name}` {listing(tested, FEW_LEVELS, 'or')}"

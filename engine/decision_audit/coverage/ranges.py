@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from decision_audit.arrays import Floats
+from decision_audit.arrays import Floats, run_starts
 
 # The edge is judged from the 10th and the 40th value from the end, so that a few strays do not move it.
 OUTER, INNER = 10, 40
@@ -38,7 +38,7 @@ def find_holes(known: Floats) -> list[tuple[float, float]]:
         return []
     start, end = known[crowd - 1 : -crowd], known[crowd : len(known) - crowd + 1]
     gap, beside = end - start, np.maximum(start - known[: len(start)], known[2 * crowd - 1 :] - end)
-    whole = not np.any(known % 1)
+    whole = np.array_equal(known, np.floor(known))
     # Among fractions, a gap between two tied values is only their grid, such as that of a price list.
     holes = np.flatnonzero((gap > 3 * beside) & (gap > 1 if whole else beside > 0))
     holes = np.sort(holes[np.argsort(-gap[holes], kind="stable")[:MOST_HOLES]])
@@ -48,8 +48,9 @@ def find_holes(known: Floats) -> list[tuple[float, float]]:
 
 def _without_ties(known: Floats) -> Floats:
     """Spreads equal values evenly over the room between them and their nearest neighbour."""
-    values, first, counts = np.unique(known, return_index=True, return_counts=True)
-    gaps = np.diff(values)
+    if len(first := run_starts(known)) == len(known):
+        return known
+    counts, gaps = np.diff(first, append=len(known)), np.diff(known[first])
     room = np.minimum(np.r_[np.inf, gaps], np.r_[gaps, np.inf])
     place = (np.arange(len(known)) - np.repeat(first, counts) + 0.5) / np.repeat(counts, counts) - 0.5
     return known + place * np.repeat(room, counts)

@@ -4,14 +4,14 @@ import numpy as np
 
 from decision_audit.arrays import Codes, Floats
 
-CELLS = 2**15
+CELLS, FEWEST_ROWS = 2**15, 2_000
 CHUNK_ROWS = 32_768  # so that the intermediate arrays stay in the cache
 UNSURE = 255
 
 
 def find_bins(cuts: Floats, numbers: Floats) -> Codes:
     """Numbers go to an even grid first. Only those whose cell holds a cut need a search; NaN's bin means nothing."""
-    if len(numbers) < CELLS or len(cuts) < 8:
+    if len(numbers) < FEWEST_ROWS or len(cuts) < 8:
         return np.searchsorted(cuts, numbers).astype(np.uint8)
 
     def cell(values: Floats) -> Floats:
@@ -19,7 +19,7 @@ def find_bins(cuts: Floats, numbers: Floats) -> Codes:
             return np.fmax(np.minimum((values - cuts[0]) * scale, CELLS), -1).astype(np.intp) + 1
 
     scale = CELLS / 2 / (cuts[-1] / 2 - cuts[0] / 2)
-    bin_of_cell = np.searchsorted(cell(cuts), np.arange(CELLS + 2)).astype(np.uint8)
+    bin_of_cell = np.repeat(np.arange(len(cuts) + 1, dtype=np.uint8), np.diff(cell(cuts), prepend=0, append=CELLS + 2))
     bin_of_cell[cell(cuts)] = UNSURE
     chunks = (numbers[start : start + CHUNK_ROWS] for start in range(0, len(numbers), CHUNK_ROWS))
     bins = np.concatenate([bin_of_cell.take(cell(chunk)) for chunk in chunks])

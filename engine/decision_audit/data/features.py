@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import BaseModel
 
-from decision_audit.arrays import Codes, Floats, Integers, subsample
+from decision_audit.arrays import Codes, Floats, Integers, run_starts, subsample
 from decision_audit.data.binning import find_bins
 from decision_audit.data.values import as_levels, as_numbers, is_date, is_text, with_dates
 from decision_audit.errors import InputError
@@ -89,7 +89,7 @@ def learn_feature(name: str, parts: list[pa.Array], people: Sequence[Integers | 
     samples = [part if len(part) <= QUANTILE_ROWS else part.take(subsample(len(part), QUANTILE_ROWS)) for part in parts]
     numbers, stray = (np.concatenate(side) for side in zip(*map(as_numbers, samples), strict=True))
     known = np.sort(numbers[np.isfinite(numbers)])
-    distinct = np.unique(known)
+    distinct = known[run_starts(known)]
     if any(map(is_text, parts)) and (stray.mean() > (1 - MOSTLY_NUMBERS) / 2 or len(distinct) <= MANY_VALUES):
         return learn_levels(name, sources)
 

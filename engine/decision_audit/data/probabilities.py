@@ -58,7 +58,7 @@ def _read(reader: TableReader, entry: float | str, rows: Integers) -> Floats:
 
 def set_aside(randomized: Mask, rows: Integers, source: ExperimentSource) -> Finding:
     declared = columns_in(source.treatment_probability)
-    cause = f"{listing(declared).replace(' and ', ' or ')} is 0 or 1" if declared else "their period lacks an arm"
+    cause = f"{listing(declared, last='or')} is 0 or 1" if declared else "their period lacks an arm"
     if not source.set_aside_unrandomized:
         message = f"An arm had no chance in {{rows}} of the experiment: {cause}. "
         require(randomized, rows, "not_randomized_rows", message + "To skip them, set `set_aside_unrandomized`.")

@@ -1,11 +1,11 @@
 """One source's rows, checked and ready for fitting. They hold no money: that belongs to the policy."""
 
 from dataclasses import dataclass, fields, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from decision_audit.arrays import Codes, Floats, Integers, Mask, dense_ranks, subsample
+from decision_audit.arrays import Codes, Floats, Integers, Mask, dense_ranks, subsample, take_rows
 
 MEMBER_FOLDS = 3  # a cross-fitted model has this many members, each of which left out one fold
 
@@ -22,8 +22,12 @@ class Rows:
         return len(self.weight)
 
     def take(self, rows: Mask | Integers | slice) -> Self:
+        rows = np.flatnonzero(rows) if isinstance(rows, np.ndarray) and rows.dtype == bool else rows
         parts = {field.name: getattr(self, field.name) for field in fields(self)}
-        return replace(self, **{name: part[rows] for name, part in parts.items() if isinstance(part, np.ndarray)})
+        taken: dict[str, Any] = {
+            name: take_rows(part, rows) for name, part in parts.items() if isinstance(part, np.ndarray)
+        }
+        return replace(self, **taken)
 
     def folds(self, count: int) -> Integers:
         """Folds keep clusters whole and arms balanced, and never depend on an outcome."""

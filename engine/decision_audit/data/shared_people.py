@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 
 from decision_audit.arrays import Integers, Mask
 from decision_audit.data.design import optional_ids
+from decision_audit.data.identifiers import as_text_keys
 from decision_audit.data.sample import MEMBER_FOLDS, Experiment, Sample
 from decision_audit.data.source_rows import SourceRows
-from decision_audit.data.values import as_text_keys
 from decision_audit.schema.findings import Finding
 from decision_audit.schema.request import Columns
 

@@ -9,13 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from decision_audit.arrays import Floats, Integers, Mask
-from decision_audit.data.identifiers import as_text_keys as as_text_keys
 from decision_audit.data.tables import TableReader
 from decision_audit.errors import InputError
 from decision_audit.intake.words import FALSE_WORDS, MISSING_WORDS, TRUE_WORDS, is_among, without
 
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$"
 LARGEST_NUMBER = 1e15
+GLANCE_ROWS = 100
 MICROSECONDS_A_DAY = 86_400_000_000
 
 
@@ -31,6 +31,7 @@ def with_dates(values: pa.Array) -> pa.Array:
     """Text that is all ISO dates, as pandas leaves them, becomes dates."""
     with suppress(pa.ArrowInvalid):
         if is_text(values) and values.null_count < len(values):
+            values[:GLANCE_ROWS].cast(pa.timestamp("us"))  # Arrow would go on to describe every failure
             return values.cast(pa.timestamp("us"))
     return values
 

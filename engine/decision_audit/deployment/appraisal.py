@@ -12,10 +12,9 @@ from decision_audit.data.features import MISSING, RARE, Feature, side_by_side
 from decision_audit.data.own_candidates import read_own
 from decision_audit.data.tables import TableReader
 from decision_audit.deployment.recipe import Recipe
-from decision_audit.evaluation.one_arm import improvement
 from decision_audit.models.model import Model, with_effects
 from decision_audit.policy.amounts import BUDGET, FRACTION, Amount, Limit, Rows, Terms
-from decision_audit.policy.problem import Problem, at_arm
+from decision_audit.policy.problem import Problem, at_arm, best_arm
 from decision_audit.policy.reading import read_terms
 from decision_audit.schema.policy import Policy, Profit
 
@@ -97,8 +96,7 @@ def appraise(
         levels = candidate.calibration.predict(given.own)
     profit, score = terms.profit.of(levels), 1.0 * (given.own > 0) if candidate.kind == "decision" else given.own
     if model:  # the improvement under each person's most profitable arm
-        improvements = np.column_stack([improvement(levels, arm, direction) for arm in range(1, levels.shape[1])])
-        score = at_arm(improvements, profit[:, 1:].argmax(axis=1))
+        score = direction * (at_arm(levels[:, :, 0], 1 + best_arm(profit[:, 1:])) - levels[:, 0, 0])
 
     covered = np.ones(people.rows, bool)
     if recipe.coverage and (regions := recipe.coverage.regions(name)):

@@ -8,7 +8,8 @@ from datetime import UTC, datetime
 
 import pyarrow as pa
 
-from decision_audit.data.values import as_numbers, as_text_keys
+from decision_audit.data.identifiers import as_text_keys
+from decision_audit.data.values import as_numbers
 from decision_audit.deployment.hashing import LONGEST_ID
 from decision_audit.intake.cells import shapes_of, unguarded
 from decision_audit.intake.date_spellings import ORDERS, are_dotted, date_conversion, is_date

@@ -12,8 +12,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from decision_audit.data.identifiers import as_text_keys
 from decision_audit.data.tables import Table, TableReader
-from decision_audit.data.values import as_text_keys, require
+from decision_audit.data.values import require
 from decision_audit.deployment.appraisal import Appraisal
 from decision_audit.deployment.decisions import Decisions, TargetList, target_list
 from decision_audit.deployment.flips import Flips

@@ -12,14 +12,14 @@ from decision_audit.data.values import require
 from decision_audit.deployment.recipe import Recipe, StoredCandidate
 from decision_audit.deployment.tables import Survey
 from decision_audit.errors import InputError
-from decision_audit.names import match_column
+from decision_audit.names import in_a_row, match_column
 from decision_audit.numerals import amount
 from decision_audit.policy.amounts import BUDGET, FRACTION, Terms
 from decision_audit.policy.problem import Problem
 from decision_audit.schema.base import Interval
 from decision_audit.schema.findings import Finding
 from decision_audit.schema.judgement import LimitUse
-from decision_audit.wording import in_a_row, limit_name, percent
+from decision_audit.wording import limit_name, percent
 
 NEARLY_ALL, FEWEST_ROWS, NOTABLE = 0.97, 20, 0.02
 WELL_PAST, MANY_ROWS = 1.1, 1_000

@@ -9,12 +9,11 @@ from decision_audit.arrays import Floats, Integers, Mask
 from decision_audit.data.features import FEWEST_PEOPLE_A_LEVEL
 from decision_audit.data.periods import Periods
 from decision_audit.data.sample import Sample
-from decision_audit.evaluation.estimate import Averager, Estimate, covariance
+from decision_audit.evaluation.estimate import Z_95, Averager, Estimate, covariance
 from decision_audit.fitting.evidence import Evidence
 from decision_audit.policy.ranking import fold_shares, stand
 
 DIFFER, STILL_DIFFER = 0.01, 0.1  # once a change is established, a fainter sign of a further one counts
-FALLING_Z = 1.96  # too faint to drop the earlier periods, but enough to promise less
 MOST_SPANS, FEWEST_ROWS = 12, 100
 
 
@@ -68,13 +67,13 @@ def find_drift(evidence: Evidence, periods: Periods) -> Drift:
 
 
 def is_falling(by_span: list[Estimate]) -> bool:
-    """Whether the weighted trend through the spans is downward."""
+    """Whether the weighted trend through the spans is downward: too faint to drop any, but enough to promise less."""
     cov = covariance(by_span)
     precision, time = 1 / np.diag(cov).clip(1e-100), np.arange(len(by_span))
     trend = precision / precision.sum() * (time - np.average(time, weights=precision))
     return bool(
         trend @ [each.mean for each in by_span]
-        < -FALLING_Z * np.sqrt(max(trend @ cov @ trend, 0)) - 1e-12 * abs(by_span[0].mean)
+        < -Z_95 * np.sqrt(max(trend @ cov @ trend, 0)) - 1e-12 * abs(by_span[0].mean)
     )
 
 

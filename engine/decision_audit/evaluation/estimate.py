@@ -9,6 +9,9 @@ from scipy.special import stdtrit
 from decision_audit.arrays import Floats, Integers, Mask, dense_ranks
 from decision_audit.schema.base import Interval
 
+Z_95 = 1.959964  # a normal 95% interval reaches this many standard errors to each side
+CHUNK_CLUSTERS = 8_192  # so that all the estimates' parts stay in the cache together
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -25,11 +28,14 @@ class Estimate:
         return Estimate(mean, influence, self.extra_variance + other.extra_variance)
 
     def __mul__(self, factor: float) -> "Estimate":
+        if factor == 1:
+            return self
         return Estimate(self.mean * factor, self.influence * factor, self.extra_variance * factor**2)
 
     @cached_property
     def error(self) -> float:
-        return float(np.sqrt(covariance([self])[0, 0]))
+        clusters = len(self.influence)
+        return float(np.sqrt(self.influence @ self.influence * clusters / (clusters - 1) + self.extra_variance))
 
     @property
     def z(self) -> float:
@@ -38,7 +44,8 @@ class Estimate:
     @property
     def freedom(self) -> float:
         """There are fewer degrees of freedom where a few clusters or events make up the variance."""
-        squares = np.square(self.influence / (self.error or 1))
+        squares = self.influence * (1 / (self.error or 1))
+        squares *= squares
         return float(np.clip(2 / max(float(squares @ squares), 1e-12), 1, len(squares) - 1))
 
     def interval(self) -> Interval:
@@ -49,9 +56,10 @@ class Estimate:
 
 def covariance(estimates: list[Estimate]) -> Floats:
     clusters = len(estimates[0].influence)
-    products = np.empty((len(estimates), len(estimates)))
-    for row, first in enumerate(estimates):
-        products[row, row:] = products[row:, row] = [first.influence @ other.influence for other in estimates[row:]]
+    products = np.zeros((len(estimates), len(estimates)))
+    for start in range(0, clusters, CHUNK_CLUSTERS):
+        part = np.array([estimate.influence[start : start + CHUNK_CLUSTERS] for estimate in estimates])
+        products += part @ part.T
     return products * clusters / (clusters - 1) + np.diag([estimate.extra_variance for estimate in estimates])
 
 

@@ -1,6 +1,5 @@
 """Every candidate under the policy, on the best evidence there is."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from decision_audit.arrays import Floats
 from decision_audit.evaluation.candidates import Candidate
-from decision_audit.evaluation.curve import Curve, excess_area
+from decision_audit.evaluation.curve import Curve, Uplift
 from decision_audit.evaluation.decision import Decision
 from decision_audit.evaluation.estimate import Estimate
 from decision_audit.evaluation.evaluator import Evaluator
@@ -18,12 +17,6 @@ from decision_audit.schema.base import Interval
 from decision_audit.schema.judgement import LimitUse
 from decision_audit.schema.request import LAST_RULE
 from decision_audit.threads import parallel_map
-
-
-@dataclass(frozen=True)
-class Uplift:
-    points: list[Interval]  # at even steps from nobody to everyone
-    excess_area: Estimate
 
 
 class Evaluation:
@@ -55,9 +48,7 @@ class Evaluation:
         def trace(name: str) -> Uplift:
             predictions, people = self.candidates[name].predictions, Amount.head_count(self.sample.arm_count)
             assert predictions
-            curve = Curve(predictions, self.improvement.amount, people, self.improvement)
-            points = list(curve.grid(self.evidence.reach).values())
-            return Uplift([point.interval() for point in points], excess_area(points))
+            return Uplift.of(Curve(predictions, self.improvement.amount, people, self.improvement))
 
         return dict(zip(self.rankings, parallel_map(trace, self.rankings), strict=True))
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from decision_audit.evaluation.curve import STEPS, Curve
-from decision_audit.evaluation.estimate import Estimate, plausible_values
+from decision_audit.evaluation.estimate import Z_95, Estimate, plausible_values
 from decision_audit.evaluation.evaluation import Evaluation
 from decision_audit.policy.amounts import BUDGET, FRACTION, Amount
 from decision_audit.schema.base import Interval
@@ -34,9 +34,9 @@ def _budget_curve(evaluation: Evaluation, name: str, seed: int) -> BudgetCurve:
             priority = priority.less(each.amount, float(prices.mean()))
 
     curve = Curve(candidate.predictions, priority, resource, evaluation.profit)
-    peak = curve.used(1.0 * (curve.frontier.rate > 0))
+    peak = curve.uses.total(1.0 * (curve.frontier.rate > 0))
     top = curve.end if free or not peak else min(curve.end, BEYOND * max(limit, peak, curve.end / STEPS))
-    points, width = curve.grid(top), top / STEPS
+    points, width = dict(curve.grid(top)), top / STEPS
     if not candidate.has_effect_sizes:  # a mere ranking does not say where its effects end
         peak = max(points, key=lambda spend: points[spend].mean)
     points |= {
@@ -49,7 +49,7 @@ def _budget_curve(evaluation: Evaluation, name: str, seed: int) -> BudgetCurve:
     marginal = NOTHING
     if binds and top:
         low, high = max(limit / 2, limit - 2 * width), min(curve.end, 1.5 * limit, limit + 2 * width)
-        gains = curve.frontier.along(priority.of(evaluation.evidence.dr_scores))
+        gains = curve.path(priority.of(evaluation.evidence.dr_scores))
         # The two ends come from the same fits, so only the people between them add variance.
         ends = [replace(curve.at(spend, width, gains), extra_variance=0) for spend in (low, high)]
         marginal = ((ends[1] - ends[0]) * (1 / (high - low))).interval() if high > low else NOTHING
@@ -68,7 +68,7 @@ def _with_band(points: dict[float, Estimate], seed: int) -> list[BudgetPoint]:
     estimates = list(points.values())
     means, errors = np.array([(each.mean, each.error or np.inf) for each in estimates]).T
     largest = (np.abs(plausible_values(estimates, seed, 2_000) - means) / errors).max(axis=1)
-    stretch = max(1.0, float(np.quantile(largest, 0.95)) / 1.96)
+    stretch = max(1.0, float(np.quantile(largest, 0.95)) / Z_95)
     intervals = {spend: each.interval() for spend, each in points.items()}
     return [
         BudgetPoint(

@@ -49,7 +49,7 @@ def _question(feature: Feature, low: np.ndarray, high: np.ndarray) -> tuple[Mask
     if feature.kind == "text":
         named = min(low, high, key=len)
         levels = [feature.show_level(code) for code in sorted(named)]
-        levels_in_words = listing(levels, 4).replace(" and ", " or ")
+        levels_in_words = listing(levels, 4, "or")
         return np.isin(codes, named), (f"{name} is {levels_in_words}", f"{name} is not {levels_in_words}")
     if high[0] == MISSING:
         return codes < MISSING, (f"{name} is known", f"{name} is missing")

@@ -1,7 +1,7 @@
 """The improvement in the outcome as more people are treated, before costs (the paper's section 6.3)."""
 
-from decision_audit.evaluation.curve import STEPS
-from decision_audit.evaluation.evaluation import Evaluation, Uplift
+from decision_audit.evaluation.curve import STEPS, Uplift
+from decision_audit.evaluation.evaluation import Evaluation
 from decision_audit.results.candidates import comparisons
 from decision_audit.schema.judgement import CurvePoint, UpliftCurve, UpliftCurves
 

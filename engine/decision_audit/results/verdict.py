@@ -3,6 +3,7 @@
 from decision_audit.evaluation.choice import Choice
 from decision_audit.evaluation.claims import is_clear, log_can_tell
 from decision_audit.evaluation.evaluation import Evaluation
+from decision_audit.names import in_a_row
 from decision_audit.schema.findings import Finding
 from decision_audit.schema.judgement import BROKEN, Verdict
 from decision_audit.schema.request import LAST_RULE, AuditRequest, plain_rule
@@ -11,7 +12,6 @@ from decision_audit.wording import (
     describe,
     gains,
     goal,
-    in_a_row,
     limit_name,
     names_an_offer,
     percent,

@@ -31,7 +31,7 @@ class Question:
     def in_words(self, feature: Feature, *, yes: bool) -> str:
         name = f"`{feature.name}`"
         if feature.kind == "text":
-            levels = listing(map(feature.show_level, sorted(self.also)), MOST_LISTED).replace(" and ", " or ")
+            levels = listing(map(feature.show_level, sorted(self.also)), MOST_LISTED, "or")
             return f"{name} is {'not ' * (not yes)}{levels.replace('`missing`', 'missing')}"
         if self.at_most is None:
             return f"{name} is {'missing' if yes else 'known'}"

@@ -7,12 +7,12 @@ import numpy as np
 from decision_audit.coverage.learning import learn_region, surveyed_people
 from decision_audit.coverage.region import Coverage, People
 from decision_audit.fitting.evidence import has_overlap
-from decision_audit.names import has_column
+from decision_audit.names import has_column, in_a_row
 from decision_audit.schema.findings import Finding
 from decision_audit.schema.policy import money_columns
 from decision_audit.schema.request import AuditRequest
 from decision_audit.steps.fit import Fit
-from decision_audit.wording import in_a_row, percent
+from decision_audit.wording import percent
 
 BEYOND_THE_EXPERIMENT = 0.04  # of the log; the rule itself leaves out up to 2% of the same people
 MOST_CUTS_NAMED = 3

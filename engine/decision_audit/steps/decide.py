@@ -104,4 +104,4 @@ def _scorer(judged: Judgement, covered: Covered, rule: FittedRule | None, result
     if rule:
         recipe.candidates[RULE].features, models[RULE] = rule.rule.stored(recipe.features)
     estimators = {name: each.effects for name, each in judged.fit.estimator_fits.items()}
-    return with_rules(Scorer(recipe, models, estimators), judged.fit)
+    return with_rules(Scorer(recipe, models, estimators), judged.fit, judged.terms)

@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
+
 from decision_audit.arrays import Floats, Integers, Mask
 from decision_audit.checks.run import check_data, check_log
 from decision_audit.checks.waves import Waves, find_waves
@@ -33,6 +35,7 @@ class Fit:
     log: LogFit | None
     experiment: ExperimentFit | None
     estimators: dict[str, Any]  # the user's, by name
+    own: dict[str, Floats]  # the user's scores and decisions, in the rows of the source that decides
 
     @property
     def models(self) -> dict[str, Model]:
@@ -61,8 +64,10 @@ class Fit:
         return Evidence.of_log(self.data.log, self.log)
 
     @cached_property
-    def own(self) -> dict[str, Floats]:
-        return _read_own(self.data, self.evidence.rows)
+    def judged_rows(self) -> Integers | slice:
+        """The evidence's, among those of the source that decides."""
+        rows, judged = self.data.deciding.rows, self.evidence.rows
+        return slice(None) if len(judged) == len(rows) else np.searchsorted(rows, judged)
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -98,22 +103,24 @@ class Fit:
         return self._on(self.drift.recent(self.data.deciding.sample.period))
 
     def _on(self, rows: Mask) -> Self:
-        data = self.data
+        data, own = self.data, {name: values[rows] for name, values in self.own.items()}
         if data.experiment:
             recent = data.experiment.take(rows)
             return replace(
                 self,
                 data=replace(data, experiment=recent),
                 experiment=fit_experiment(recent.sample, self.learner, self.log),
+                own=own,
             )
         assert data.log
         log = data.log.take(rows)
-        return replace(self, data=replace(data, log=log), log=fit_log(log.sample, self.learner))
+        return replace(self, data=replace(data, log=log), log=fit_log(log.sample, self.learner), own=own)
 
 
 def fit(data: Prepared, stages: Stages, estimators: dict[str, Any] | None = None) -> Fit:
     with stages("checking", sum(len(source.rows) for source in data.sources.values())):
-        data = check_data(data, _read_own(data, data.deciding.rows))
+        own = _read_own(data)
+        data = check_data(data, own)
     request, log, experiment = data.request, None, None
     learner = Learner(request, data.features, [source.sample for source in data.sources.values()])
     if data.log and (request.columns.features or not data.experiment):
@@ -122,9 +129,9 @@ def fit(data: Prepared, stages: Stages, estimators: dict[str, Any] | None = None
     if data.experiment:
         with stages("fitting on the experiment", len(data.experiment.rows)):
             experiment = fit_experiment(data.experiment.sample, learner, log)
-    return Fit(data, learner, log, experiment, estimators or {})
+    return Fit(data, learner, log, experiment, estimators or {}, own)
 
 
-def _read_own(data: Prepared, rows: Integers) -> dict[str, Floats]:
-    columns, reader = data.request.columns, data.deciding.whole.reader
+def _read_own(data: Prepared) -> dict[str, Floats]:
+    columns, reader, rows = data.request.columns, data.deciding.whole.reader, data.deciding.rows
     return {name: read_own(reader, name, data.request, rows) for name in columns.supplied + columns.decisions}

@@ -12,6 +12,7 @@ from decision_audit.evaluation.claims import is_clear
 from decision_audit.evaluation.drift import is_falling
 from decision_audit.evaluation.evaluation import Evaluation
 from decision_audit.fitting.evidence import Evidence
+from decision_audit.policy.amounts import Terms
 from decision_audit.policy.reading import read_terms
 from decision_audit.schema.findings import Finding
 from decision_audit.schema.request import AuditRequest
@@ -24,16 +25,16 @@ CHANGED = 0.5
 @dataclass(frozen=True)
 class Judgement:
     fit: Fit
+    terms: Terms  # in the rows of the source that decides
     evaluation: Evaluation
     choice: Choice
     findings: tuple[Finding, ...] = ()
 
     @classmethod
-    def of(cls, fit: Fit, request: AuditRequest, evidence: Evidence | None = None) -> Self:
-        evidence = evidence or fit.evidence
-        terms = read_terms(request, fit.data.deciding.whole.reader, evidence.rows)
-        evaluation = Evaluation(evidence, terms, find_candidates(request, evidence, terms, fit.own), request.direction)
-        return cls(fit, evaluation, choose(evaluation, fit.models))
+    def of(cls, fit: Fit, request: AuditRequest, terms: Terms, evidence: Evidence) -> Self:
+        judged, own = terms.take(fit.judged_rows), {name: each[fit.judged_rows] for name, each in fit.own.items()}
+        evaluation = Evaluation(evidence, judged, find_candidates(request, evidence, judged, own), request.direction)
+        return cls(fit, terms, evaluation, choose(evaluation, fit.models))
 
     @property
     def main_arm(self) -> int:
@@ -43,9 +44,10 @@ class Judgement:
 
 
 def judge(fit: Fit, request: AuditRequest) -> Judgement:
-    pooled, findings = Judgement.of(fit, request), []
+    terms = read_terms(request, fit.data.deciding.whole.reader, fit.data.deciding.rows)
+    pooled, findings = Judgement.of(fit, request, terms, fit.evidence), []
     if waves := fit.waves:
-        changed = _would_change(pooled, Judgement.of(fit, request, fit.evidence.less(waves.bias)))
+        changed = _would_change(pooled, Judgement.of(fit, request, terms, fit.evidence.less(waves.bias)))
         findings += [waves_finding(request.columns.treatment, changes_verdict=changed)] * (
             changed or waves.beyond_noise
         )
@@ -68,7 +70,9 @@ def _in_time(pooled: Judgement, request: AuditRequest) -> tuple[Judgement, list[
             return replace(pooled, choice=pooled.choice.reaching(by_span[-1])), [fading_finding(column)]
         return pooled, drift_findings(fit.drift, column, by_recent=False, still_clear=False)
 
-    recent, since = Judgement.of(fit.recent, request), evaluation.profit.averager.mean(gains, fit.drift.recent(period))
+    terms = pooled.terms.take(fit.drift.recent(fit.data.deciding.sample.period))
+    recent = Judgement.of(fit.recent, request, terms, fit.recent.evidence)
+    since = evaluation.profit.averager.mean(gains, fit.drift.recent(period))
     better = recent.evaluation.values[recent.choice.name].mean - since.mean
     if _differ(pooled, recent) and better > CHANGED * since.error + 1e-9 * abs(since.mean):
         return recent, drift_findings(fit.drift, column, by_recent=True, still_clear=False)

@@ -57,7 +57,8 @@ def optional_sections(
             log = LogContrast.of(fit.log_evidence, arm, request.direction)
             sections["diagnostics"] = diagnose(find_patterns(log, features, request.direction))
             if "sensitivity" not in reasons:
-                terms = read_terms(request, fit.data.log.whole.reader, fit.log_evidence.rows)
+                reader, rows = fit.data.log.whole.reader, fit.log_evidence.rows
+                terms = read_terms(request, reader, rows) if fit.experiment else evaluation.terms
                 sections["sensitivity"] = sensitivity(fit.log_evidence, log, terms, arm, basis, request)
     if "explanation" not in reasons:
         sections["explanation"] = explanation(evaluation, deployed, arm, fit.models, features, request)

@@ -4,12 +4,11 @@ import numpy as np
 
 from decision_audit.arrays import Codes, Floats, Integers, subsample
 from decision_audit.coverage.region import People
-from decision_audit.data.own_candidates import read_own
 from decision_audit.deployment.appraisal import Given, appraise
 from decision_audit.deployment.pricing import find_rule
 from decision_audit.deployment.recipe import Recipe
 from decision_audit.deployment.scorer import Scorer
-from decision_audit.policy.reading import read_terms
+from decision_audit.policy.amounts import Terms
 from decision_audit.schema.request import LAST_RULE
 from decision_audit.steps.fit import Fit
 from decision_audit.threads import parallel_map
@@ -19,16 +18,16 @@ TREATED_ROWS, MOST_ROWS = 10_000, 200_000
 FEWEST_ROWS = 10_000  # where nothing is priced, they only size the exploration
 
 
-def with_rules(scorer: Scorer, fit: Fit) -> Scorer:
+def with_rules(scorer: Scorer, fit: Fit, terms: Terms) -> Scorer:
+    """`terms` are in the rows of the source that decides."""
     recipe, source = scorer.recipe, fit.data.deciding
-    reader, rows = source.whole.reader, _priced_rows(recipe, len(source.rows))
-    terms, weight = read_terms(recipe.request, reader, source.rows[rows]), source.sample.weight[rows]
+    rows = _priced_rows(recipe, len(source.rows))
+    terms, weight = terms.take(rows), source.sample.weight[rows]
     people, share = _people(recipe, fit, rows), source.whole.eligible_share * weight / weight.sum()
 
     def add_rules(name: str) -> None:
-        candidate, own, its_people = recipe.candidates[name], np.zeros(len(rows)), people
-        if name in fit.own:
-            own = read_own(reader, name, recipe.request, source.rows[rows])
+        candidate, its_people = recipe.candidates[name], people
+        own = fit.own[name][rows] if name in fit.own else np.zeros(len(rows))
         if name in recipe.request.columns.supplied:
             its_people = People(people.rows, {name: own, **people.numbers}, people.codes)
         everyone = np.ones(len(rows), bool)

@@ -9,6 +9,7 @@ from decision_audit.deployment.promise import Promise
 from decision_audit.evaluation.candidates import Candidate
 from decision_audit.evaluation.estimate import Estimate, covariance
 from decision_audit.evaluation.evaluation import Evaluation
+from decision_audit.policy.problem import best_arm
 from decision_audit.steps.judge import Judgement
 from decision_audit.threads import parallel_map
 
@@ -35,7 +36,7 @@ def _predicted(judged: Judgement, candidate: Candidate) -> Floats:
     if not held_out:
         if not candidate.calibration:  # the simple rule, whose groups say all that it knows
             return np.zeros(candidate.decision.chances.shape)
-        arm = candidate.decision.chances.argmax(axis=1) * (candidate.kind != "plain")
+        arm = best_arm(candidate.decision.chances) * (candidate.kind != "plain")
         return evaluation.terms.profit.of(candidate.calibration.predict(arm))
     profit, share = evaluation.terms.profit.of(held_out.levels), evaluation.profit.averager.share
     if (fold := held_out.fold) is None:
@@ -75,7 +76,7 @@ def _measure(evaluation: Evaluation, candidate: Candidate, value: Estimate, pred
         extra = np.array([each.extra_variance for each in gains])
         means += moved * (value.mean - weights @ means) / treated
         spread += np.outer(moved, moved) * max(0, value.extra_variance - weights**2 @ extra) / treated**2
-    costs = -np.average(np.broadcast_to(evaluator.amount.constant, chances.shape), axis=0, weights=share)[1:]
+    costs = -(constant[0] if len(constant := evaluator.amount.constant) == 1 else share @ constant)[1:]
     return Promise(
         basis=evaluation.basis,
         gains=means.reshape(-1, 2).tolist(),

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from decision_audit.evaluation.estimate import Z_95
 from decision_audit.numerals import tick
 from decision_audit.planning.calculators import CASES, weigh_experiment
 from decision_audit.schema.base import Interval
@@ -15,8 +16,6 @@ from decision_audit.schema.study import (
 )
 from decision_audit.studies.data_sets import experiment_sizes
 from decision_audit.wording import percent
-
-Z = 1.959964
 
 
 def tabulate(design: PotentialOutcomesDesign, training_rows: int, trials: list[Trial]) -> PotentialOutcomesResult:
@@ -56,8 +55,8 @@ def describe_grid(result: PotentialOutcomesResult) -> str:
 
 
 def _wilson(share: float, count: int) -> Interval:
-    centre = (share * count + Z**2 / 2) / (count + Z**2)
-    reach = Z * np.sqrt(count * share * (1 - share) + Z**2 / 4) / (count + Z**2)
+    centre = (share * count + Z_95**2 / 2) / (count + Z_95**2)
+    reach = Z_95 * np.sqrt(count * share * (1 - share) + Z_95**2 / 4) / (count + Z_95**2)
     return Interval(estimate=share, low=np.clip(centre - reach, 0, share), high=np.clip(centre + reach, share, 1))
 
 

@@ -14,8 +14,9 @@ from hypothesis import strategies as st
 
 from decision_audit import audit
 from decision_audit.data.features import Feature
+from decision_audit.data.identifiers import as_text_keys
 from decision_audit.data.tables import TableReader
-from decision_audit.data.values import as_labels, as_numbers, as_text_keys
+from decision_audit.data.values import as_labels, as_numbers
 from decision_audit.errors import InputError
 from decision_audit.exports import csv_chunks
 from decision_audit.intake import read_table
