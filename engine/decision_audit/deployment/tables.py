@@ -39,28 +39,26 @@ def appraise_table(
 ) -> tuple[Appraisal, Survey]:
     given, columns = Given.read(recipe, name, reader), recipe.request.columns
     inputs = [each.name for each in recipe.features] + columns.supplied
+    shape = reader.rows, len(columns.arms)
+    uncertain = [np.empty(shape) for _ in given.terms.uncertain_amounts]
+    whole = Appraisal(given, np.empty(reader.rows), np.empty(shape), uncertain, np.empty(reader.rows, bool))
 
     def with_rows() -> Iterator[tuple[TableReader, slice]]:
         start = 0
         for batch in reader.batches([each for each in inputs if has_column(each, reader.names)] or reader.names[:1]):
             yield batch, slice(start, start := start + batch.rows)
 
-    def one(item: tuple[TableReader, slice]) -> tuple[Appraisal, Survey]:
-        people, unseen = _read_people(recipe, item[0])
-        appraisal = appraise(
-            recipe, name, model, people, given.take(item[1]), estimator(item[0]) if estimator else None
-        )
-        return appraisal, Survey(_outside(recipe, name, people, appraisal), unseen, _code_counts(recipe, people))
+    def fill(item: tuple[TableReader, slice]) -> Survey:
+        batch, rows = item
+        people, unseen = _read_people(recipe, batch)
+        part = appraise(recipe, name, model, people, given.take(rows), estimator(batch) if estimator else None)
+        whole.score[rows], whole.profit[rows], whole.covered[rows] = part.score, part.profit, part.covered
+        for amount, expected in zip(whole.uncertain, part.uncertain, strict=True):
+            amount[rows] = expected
+        return Survey(_outside(recipe, name, people, part), unseen, _code_counts(recipe, people))
 
-    parts, surveys = zip(*map_ahead(one, with_rows(), spare=0), strict=True)
-    appraisal = Appraisal(
-        given,
-        score=np.concatenate([part.score for part in parts]),
-        profit=np.concatenate([part.profit for part in parts]),
-        uncertain=[np.concatenate(each) for each in zip(*(part.uncertain for part in parts), strict=True)],
-        covered=np.concatenate([part.covered for part in parts]),
-    )
-    return appraisal, Survey(
+    surveys = list(map_ahead(fill, with_rows(), spare=0))
+    return whole, Survey(
         outside=sum((part.outside for part in surveys), Counter()),
         unseen=sum((part.unseen for part in surveys), Counter()),
         code_counts=np.sum([part.code_counts for part in surveys], axis=0),

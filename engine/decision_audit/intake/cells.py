@@ -38,7 +38,7 @@ def as_typed(cells: pa.Array) -> pa.Array:
 
 def trimmed(cells: pa.Array) -> pa.Array:
     # As signed bytes, everything outside ASCII is below the space too.
-    if not (content_of(cells).view(np.int8) <= ord(" ")).any():
+    if content_of(cells).view(np.int8).min(initial=ord("!")) > ord(" "):
         return cells
     cells = pc.utf8_trim_whitespace(cells)
     return pc.if_else(pc.equal(cells, ""), None, cells)
@@ -49,18 +49,20 @@ def shapes_of(cells: pa.Array) -> pa.Array:
     content = content_of(cells)
     if not len(content):
         return cells
-    masked = np.maximum(content, (content - np.uint8(ord("0")) < 10) * np.uint8(ord("9")))
-    validity, offsets, _ = cells.buffers()
-    edges = np.frombuffer(offsets, np.int32, len(cells) + 1, 4 * cells.offset)
-    for shift in (-1, 0, 1):
-        place = np.minimum(edges + shift, len(content) - 1)
-        masked[place[content[place] == ord("0")]] = ord("0")
-    buffers = [validity, offsets, pa.py_buffer(masked)]
+    starts = np.zeros(len(content) + 2, bool)
+    starts[1:][_edges(cells).astype(np.intp)] = True
+    hidden = content - np.uint8(ord("0")) < 10
+    hidden &= (content != ord("0")) | ~(starts[:-2] | starts[1:-1] | starts[2:])
+    masked = np.maximum(content, hidden.view(np.uint8) * np.uint8(ord("9")))
+    buffers = [*cells.buffers()[:2], pa.py_buffer(masked)]
     return pa.Array.from_buffers(pa.string(), len(cells), buffers, offset=cells.offset)
 
 
 def content_of(cells: pa.Array) -> NDArray[np.uint8]:
     """The bytes of all the cells, end to end."""
-    _, offsets, content = cells.buffers()
-    end = np.frombuffer(offsets, np.int32, 1, 4 * (cells.offset + len(cells)))[0]
-    return np.frombuffer(content or b"", np.uint8, end)
+    return np.frombuffer(cells.buffers()[2] or b"", np.uint8, _edges(cells)[-1])
+
+
+def _edges(cells: pa.Array) -> NDArray[np.int32]:
+    """Where each cell starts in the content, and where the last one ends."""
+    return np.frombuffer(cells.buffers()[1], np.int32, len(cells) + 1, 4 * cells.offset)

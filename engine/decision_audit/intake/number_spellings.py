@@ -109,8 +109,13 @@ def _lost_spelling(shapes: Collection[str], mark: Mark) -> Callable[[pa.Array], 
     if not (odd := [shape for shape in shapes if not plain.fullmatch(shape)]):
         return None
     if plain is _SHORT_FLOAT and all(shape.endswith("0") for shape in odd):
-        return lambda cells: pc.if_else(pc.ends_with(cells, "0"), cells, None)
+        return _ending_in_zero
     return keep
+
+
+def _ending_in_zero(cells: pa.Array) -> pa.Array:
+    ends = pc.ends_with(cells, "0")
+    return pc.if_else(ends, cells, None) if ends.true_count else pa.nulls(len(cells), cells.type)
 
 
 def _convert(cells: pa.Array, rewrites: dict[str, str], minus_last: bool, kind: pa.DataType) -> pa.Array:
