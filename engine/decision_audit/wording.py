@@ -3,7 +3,7 @@
 from decision_audit.numerals import largest
 from decision_audit.schema.base import Interval
 from decision_audit.schema.investment import ExperimentPlan, TargetedDesign
-from decision_audit.schema.request import LAST_RULE, AuditRequest, plain_rule
+from decision_audit.schema.request import LAST_RULE, RULE, AuditRequest, plain_rule
 from decision_audit.units import Measure
 
 DESCRIPTIONS = {
@@ -11,7 +11,7 @@ DESCRIPTIONS = {
     "om": "the log's model",
     "em": "the experiment's model",
     LAST_RULE: "the rule in use",
-    "rule": "the simple rule",
+    RULE: "the simple rule",
     "everyone": "treating everyone",
     "random": "treating at random",
     "nobody": "treating nobody",
@@ -25,7 +25,9 @@ def describe(candidate: str, request: AuditRequest | None = None) -> str:
         return f"giving {'everyone ' * (plain[0] == 'everyone')}`{plain[1]}`{' at random' * (plain[0] == 'random')}"
     kind = "score" if not request or candidate in request.columns.supplied else "model"
     kind = "rule" if request and candidate in request.columns.decisions else kind
-    return DESCRIPTIONS.get(candidate, f"your {kind} `{candidate}`")
+    # `rule` is no reserved name, and the user's column of that name takes the simple rule's place.
+    is_own = candidate == RULE and request and RULE in request.columns.supplied + request.columns.decisions
+    return f"your {kind} `{candidate}`" if is_own or candidate not in DESCRIPTIONS else DESCRIPTIONS[candidate]
 
 
 def names_an_offer(label: object) -> bool:

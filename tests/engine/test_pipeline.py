@@ -48,7 +48,8 @@ def test_a_section_that_does_not_apply_is_null_with_a_reason(sources, absent):
 def test_the_numbers_depend_on_the_seed_and_not_on_the_threads(learner, monkeypatch):
     def result(threads, seed):
         monkeypatch.setenv("DECISION_AUDIT_THREADS", threads)
-        return audit(WORLD.request(learner=learner, seed=seed), WORLD.observational[:9_000], WORLD.experimental[:900])
+        request = WORLD.request(learner=learner, forest={"trees": 20}, seed=seed)
+        return audit(request, WORLD.observational[:9_000], WORLD.experimental[:900])
 
     one = result("1", 0)
     assert numbers(one) == numbers(result("3", 0))
@@ -97,8 +98,9 @@ def test_odd_data_gives_a_finite_result_or_a_named_refusal(kinds, sizes, policy,
         assert "`" in error.message
         return
     type(finished.result).model_validate_json(finished.result.model_dump_json())
+    people = table(1_000)
     for each in finished.result.candidates:
-        assert np.isfinite(finished.score(table(1_000), candidate=each.name, extrapolate=True).score).all()
+        assert np.isfinite(finished.score(people, candidate=each.name, extrapolate=True).score).all()
 
 
 @pytest.mark.parametrize("learner", ["auto", "forest"])

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from decision_audit.arrays import Floats, Integers, Mask
 from decision_audit.data.identifiers import as_text_keys
 from decision_audit.data.tables import TableReader
-from decision_audit.data.values import as_numbers, checked_numbers, is_date, name_rows, require
+from decision_audit.data.values import as_numbers, name_rows, read_outcome, require
 from decision_audit.deployment.campaign import Campaign
 from decision_audit.errors import InputError
 from decision_audit.names import has_column
@@ -33,10 +33,8 @@ def join_outcomes(
     found, outcomes = (row >= 0) & campaign.eligible, {}
     _check_same_decisions(campaign, reader, row, found)
     for name in names:
-        if is_date(column := reader.column(name)):
-            raise InputError("not_numeric", f"The outcome `{name}` holds dates in {reader.title}.")
         values = outcomes[name] = np.full(len(row), np.nan)
-        values[found] = checked_numbers(column, name, reader.title, row[found], gaps=True)
+        values[found] = read_outcome(reader, name, row[found])
         absent = np.isnan(values) & campaign.eligible
         if absent.any() and options.absent_means_zero is None:
             raise absence_unexplained(f"{absent.sum():,}", f"`{name}`", len(row))

@@ -21,7 +21,7 @@ FEW_LEVELS, MANY_VALUES, NOTABLE = 4, 32, 0.02
 @dataclass(frozen=True)
 class Learnt:
     region: Region
-    cuts: list[str]  # in words, the edges that look like a choice of whom to test
+    cuts: list[str]  # as clauses, the edges that look like a choice of whom to test
 
 
 def surveyed_people(source: Source[Sample], features: list[Feature]) -> People:
@@ -66,8 +66,7 @@ def learn_region(people: People, features: list[Feature], others: People | None 
     coded = [by_name[name] for name in people.codes if by_name[name].size == CODES]
     if coded:
         region.boundary = find_boundary(np.column_stack([people.codes[each.name] for each in coded]), coded)
-    joint = [f"some combinations of {listing(region.boundary.curves, 3)}"] if region.boundary else []
-    return Learnt(region, [*filter(None, cuts.values()), *joint])
+    return Learnt(region, list(filter(None, cuts.values())))
 
 
 def _range(numbers: Floats, feature: Feature) -> tuple[Range, str | None]:
@@ -77,10 +76,12 @@ def _range(numbers: Floats, feature: Feature) -> tuple[Range, str | None]:
     if len(run_starts(known)) <= MANY_VALUES:  # a few distinct values always crowd
         return found, None
     from_zero = 0 <= known[0] < known[len(known) // 2] / 10  # as most amounts do by nature
-    ends = {"from": known[OUTER]} if low.is_cut and not from_zero else {}
-    ends |= {"up to": known[-OUTER]} if high.is_cut else {}
-    said = " ".join(f"{word} about {feature.show_number(end)}" for word, end in ends.items())
-    return found, said and f"`{feature.name}` {said}"
+    ends = {"starts": known[OUTER]} if low.is_cut and not from_zero else {}
+    ends |= {"ends": known[-OUTER]} if high.is_cut else {}
+    said = [feature.show_number(end) for end in ends.values()]
+    if len(said) == 2:
+        return found, f"`{feature.name}` runs from about {said[0]} to {said[1]}"
+    return found, f"`{feature.name}` {next(iter(ends))} at about {said[0]}" if said else None
 
 
 def _loosened(strict: Range, numbers: Floats) -> Range:
@@ -91,4 +92,4 @@ def _loosened(strict: Range, numbers: Floats) -> Range:
 
 def _levels_in_words(feature: Feature, counts: Codes) -> str:
     tested = [feature.show_level(code) for code in np.flatnonzero(counts >= OUTER).tolist()]
-    return f"`{feature.name}` {listing(tested, FEW_LEVELS, 'or')}"
+    return f"`{feature.name}` is {listing(tested, FEW_LEVELS, 'or')}"

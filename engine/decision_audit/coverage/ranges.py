@@ -1,5 +1,6 @@
 """The range of a number that was tested. An edge where people crowd is a cut; a thin tail goes on."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,7 +41,7 @@ def find_holes(known: Floats) -> list[tuple[float, float]]:
     gap, beside = end - start, np.maximum(start - known[: len(start)], known[2 * crowd - 1 :] - end)
     whole = np.array_equal(known, np.floor(known))
     # Among fractions, a gap between two tied values is only their grid, such as that of a price list.
-    holes = np.flatnonzero((gap > 3 * beside) & (gap > 1 if whole else beside > 0))
+    holes = np.flatnonzero((gap / 3 > beside) & (gap > 1 if whole else beside > 0))
     holes = np.sort(holes[np.argsort(-gap[holes], kind="stable")[:MOST_HOLES]])
     margin = np.maximum(beside / 3, 1e-6 * gap)
     return list(zip((start + margin)[holes].tolist(), (end - margin)[holes].tolist(), strict=True))
@@ -68,4 +69,5 @@ def _upper_edge(values: Floats) -> Edge:
     thinness = (outer - inner) / (inner_rank - outer_rank) / usual_spacing
     # Steps multiply the distance from the median, so that a heavy tail reaches far.
     reach = np.clip(thinness, FEWEST_STEPS, MOST_STEPS) * np.log(outer / inner)
-    return Edge(float(middle + outer * np.exp(reach)) if reach < 20 else None, bool(thinness < CROWDED))
+    bound = float(middle) + float(outer) * math.exp(reach) if reach < 20 else math.inf
+    return Edge(bound if math.isfinite(bound) else None, bool(thinness < CROWDED))

@@ -12,7 +12,7 @@ from decision_audit.data.periods import Periods, read_periods
 from decision_audit.data.probabilities import declared_probabilities, observed_shares, set_aside
 from decision_audit.data.tables import TableReader
 from decision_audit.data.usable import check_outcome_varies, usable_arms
-from decision_audit.data.values import checked_numbers, is_date, require
+from decision_audit.data.values import read_outcome, require
 from decision_audit.errors import InputError
 from decision_audit.names import has_column
 from decision_audit.schema.findings import Finding
@@ -51,7 +51,7 @@ def read_rows(reader: TableReader, request: AuditRequest, arms: Arms, rows: Inte
     eligible_share = 1.0 if eligible.all() else float(weight @ eligible / (weight.sum() or 1))
     rows, arm, weight = _keep(eligible & (arm != OTHER_ARM) & (weight > 0), rows, arm, weight)
 
-    outcomes = np.column_stack([_read_outcome(reader, name, rows) for name in request.outcomes])
+    outcomes = np.column_stack([read_outcome(reader, name, rows) for name in request.outcomes])
     if request.outcome_cap is not None:
         outcomes[:, 0] = np.minimum(outcomes[:, 0], request.outcome_cap)
     known = {columns.treatment: arm != NO_ARM} | dict(zip(request.outcomes, ~np.isnan(outcomes.T), strict=True))
@@ -92,12 +92,6 @@ def with_probabilities(source: SourceRows, options: ExperimentSource) -> SourceR
     randomized = probability.min(axis=1) > 0
     findings = [] if randomized.all() else [set_aside(randomized, source.rows, options)]
     return replace(source, probability=probability, findings=source.findings + findings).take(randomized)
-
-
-def _read_outcome(reader: TableReader, name: str, rows: Integers) -> Floats:
-    if is_date(column := reader.column(name)):
-        raise InputError("not_numeric", f"The outcome `{name}` holds dates in {reader.title}.")
-    return checked_numbers(column, name, reader.title, rows, gaps=True)
 
 
 def _keep(wanted: Mask, *arrays: Floats) -> tuple[Floats, ...]:

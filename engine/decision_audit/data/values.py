@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 from decision_audit.arrays import Floats, Integers, Mask
 from decision_audit.data.tables import TableReader
 from decision_audit.errors import InputError
-from decision_audit.intake.words import FALSE_WORDS, MISSING_WORDS, TRUE_WORDS, is_among, without
+from decision_audit.intake.words import MISSING_WORDS, ONE_WORDS, ZERO_WORDS, is_among, without
 
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$"
 LARGEST_NUMBER = 1e15
@@ -46,7 +47,7 @@ def level_keys(values: pa.Array) -> pa.Array:
 
 def label_keys(values: pa.Array) -> pa.Array:
     """One spelling for each label, with every word for true and false that a file may have."""
-    return _with_truths(level_keys(values), TRUE_WORDS, FALSE_WORDS)
+    return _with_truths(level_keys(values), ONE_WORDS, ZERO_WORDS)
 
 
 def _with_truths(keys: pa.Array, true: frozenset[str], false: frozenset[str]) -> pa.Array:
@@ -56,7 +57,12 @@ def _with_truths(keys: pa.Array, true: frozenset[str], false: frozenset[str]) ->
 
 
 def label_key(label: object) -> str:
-    return label_keys(pa.array([str(label)]))[0].as_py()
+    return _key_of_text(str(label))
+
+
+@lru_cache(maxsize=1_024)  # a request's few labels are asked for again and again, and Arrow is slow for one value
+def _key_of_text(text: str) -> str:
+    return label_keys(pa.array([text]))[0].as_py()
 
 
 @dataclass(frozen=True)
@@ -112,10 +118,17 @@ def name_rows(rows: Integers, most: int = 5) -> str:
 
 def read_numbers(reader: TableReader, name: str, rows: Integers | None = None, *, gaps: bool = False) -> Floats:
     """A column that must hold numbers in the given rows. With `gaps`, missing ones are NaN."""
-    return checked_numbers(reader.column(name), name, reader.title, rows, gaps=gaps)
+    return _checked_numbers(reader.column(name), name, reader.title, rows, gaps=gaps)
 
 
-def checked_numbers(column: pa.Array, name: str, title: str, rows: Integers | None, *, gaps: bool) -> Floats:
+def read_outcome(reader: TableReader, name: str, rows: Integers) -> Floats:
+    """NaN where it is missing."""
+    if is_date(column := reader.column(name)):
+        raise InputError("not_numeric", f"The outcome `{name}` holds dates in {reader.title}.")
+    return _checked_numbers(column, name, reader.title, rows, gaps=True)
+
+
+def _checked_numbers(column: pa.Array, name: str, title: str, rows: Integers | None, *, gaps: bool) -> Floats:
     values = column if rows is None else column.take(rows)
     numbers, stray = as_numbers(values)
 

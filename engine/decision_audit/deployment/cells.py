@@ -14,16 +14,12 @@ from decision_audit.deployment.hashing import LONGEST_ID
 from decision_audit.intake.cells import shapes_of, unguarded
 from decision_audit.intake.date_spellings import ORDERS, are_dotted, date_conversion, is_date
 from decision_audit.intake.number_spellings import number_conversion, possible_marks
-from decision_audit.intake.words import FALSE_WORDS, MISSING_WORDS, TRUE_WORDS
+from decision_audit.intake.words import FALSE_WORDS, MISSING_WORDS, ONE_WORDS, TRUE_WORDS, ZERO_WORDS
 from decision_audit.intake.writer import Conversion
 
 _PLAIN_NUMBER = re.compile(r"[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|inf|infinity)")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_WORDS = (
-    dict.fromkeys(MISSING_WORDS, math.nan)
-    | dict.fromkeys([*TRUE_WORDS, "yes"], 1.0)
-    | dict.fromkeys([*FALSE_WORDS, "no"], 0.0)
-)
+_WORDS = dict.fromkeys(MISSING_WORDS, math.nan) | dict.fromkeys(ONE_WORDS, 1.0) | dict.fromkeys(ZERO_WORDS, 0.0)
 LONGEST_NUMBER = 100
 SECONDS_A_DAY = 86_400
 

@@ -6,10 +6,9 @@ import numpy as np
 
 from decision_audit.arrays import Floats, Integers, Mask
 from decision_audit.deployment.recipe import StoredCandidate
-from decision_audit.errors import InputError
 from decision_audit.policy.allocation import allocate
 from decision_audit.policy.draws import draw, top_up
-from decision_audit.policy.exploration import explored_chances, flip_chances
+from decision_audit.policy.exploration import check_room_to_explore, explored_chances, flip_chances
 from decision_audit.policy.plain_rules import scaled
 from decision_audit.policy.problem import Allocation, Problem
 from decision_audit.schema.request import plain_rule
@@ -64,8 +63,7 @@ def explore(
     expected = replace(problem, most=problem.most * (1 - 1e-12) - largest)
     flip = flip_chances(lead, problem.share, request.exploration, targeted=request.design == "targeted")
     chances = explored_chances(expected, np.eye(problem.profit.shape[1])[arm], flip)
-    if chances.min() <= 0:
-        raise InputError("no_room_to_explore", "The limits are too tight to give everyone a chance of treatment.")
+    check_room_to_explore(chances)
     flips = Allocation(arm, np.arange(len(arm)), chances, np.zeros(len(largest)), np.zeros(len(largest), bool))
     return draw(problem, flips, rng), chances
 

@@ -8,11 +8,8 @@ from pydantic import BaseModel
 
 from decision_audit.arrays import Floats, Integers, Mask
 from decision_audit.deployment.rule import Crowd
-from decision_audit.errors import InputError
-from decision_audit.policy.exploration import explored_chances, flip_chances
+from decision_audit.policy.exploration import check_room_to_explore, explored_chances, flip_chances
 from decision_audit.policy.problem import Problem
-
-LEAST_CHANCE = 1e-9
 
 
 class Flips(BaseModel):
@@ -28,8 +25,7 @@ class Flips(BaseModel):
         uses = [np.array(use).reshape(-1, arms) for use in crowd.uses]
         problem = Problem(np.zeros((bands * arms, arms)), uses, np.array(crowd.most), shares.ravel())
         chances = explored_chances(problem, np.tile(np.eye(arms), (bands, 1)), np.repeat(flip, arms))
-        if chances.min() < LEAST_CHANCE:
-            raise InputError("no_room_to_explore", "The limits are too tight to give everyone a chance of treatment.")
+        check_room_to_explore(chances)
         chances = chances.reshape(bands, arms, arms)
         alike = np.ptp(flip) == 0
         return cls(edges=[] if alike else crowd.edges, chances=(chances[:1] if alike else chances).tolist())

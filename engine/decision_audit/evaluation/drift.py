@@ -9,9 +9,10 @@ from decision_audit.arrays import Floats, Integers, Mask
 from decision_audit.data.features import FEWEST_PEOPLE_A_LEVEL
 from decision_audit.data.periods import Periods
 from decision_audit.data.sample import Sample
-from decision_audit.evaluation.estimate import Z_95, Averager, Estimate, covariance
+from decision_audit.evaluation.estimate import Averager, Estimate, covariance
 from decision_audit.fitting.evidence import Evidence
 from decision_audit.policy.ranking import fold_shares, stand
+from decision_audit.schema.base import Z_95
 
 DIFFER, STILL_DIFFER = 0.01, 0.1  # once a change is established, a fainter sign of a further one counts
 MOST_SPANS, FEWEST_ROWS = 12, 100

@@ -9,7 +9,6 @@ from scipy.special import stdtrit
 from decision_audit.arrays import Floats, Integers, Mask, dense_ranks
 from decision_audit.schema.base import Interval
 
-Z_95 = 1.959964  # a normal 95% interval reaches this many standard errors to each side
 CHUNK_CLUSTERS = 8_192  # so that all the estimates' parts stay in the cache together
 
 
@@ -46,7 +45,7 @@ class Estimate:
         """There are fewer degrees of freedom where a few clusters or events make up the variance."""
         squares = self.influence * (1 / (self.error or 1))
         squares *= squares
-        return float(np.clip(2 / max(float(squares @ squares), 1e-12), 1, len(squares) - 1))
+        return min(max(2 / max(float(squares @ squares), 1e-12), 1.0), len(squares) - 1.0)
 
     def interval(self) -> Interval:
         """Student's."""

@@ -37,7 +37,8 @@ class Evaluator:
         if decision.cut:
             gains -= decision.cut.used @ decision.cut.prices(self.gains)
         chances = decision.chances[self.evidence.sample.subsample(20_000)]
-        return self.estimate(gains, chances.mean(axis=0), 1 - chances[:, 0].min(), decision.instability)
+        shares = np.einsum("ra->a", chances) / len(chances)
+        return self.estimate(gains, shares, 1 - chances[:, 0].min(), decision.instability)
 
     def estimate(self, gains: Floats, shares: Floats, most_treated: float, instability: float) -> Estimate:
         """From each row's gain, the arms' shares, and the largest chance of treatment that any row has."""

@@ -10,6 +10,8 @@ MISSING_WORDS = frozenset(
 # Spreadsheets translate these.
 TRUE_WORDS = frozenset({"true", "wahr", "vrai", "verdadero", "vero", "verdadeiro", "waar"})
 FALSE_WORDS = frozenset({"false", "falsch", "faux", "falso", "onwaar"})
+# A file's column of yes and no stays text, but counts as 1 and 0 wherever a number is needed.
+ONE_WORDS, ZERO_WORDS = TRUE_WORDS | {"yes"}, FALSE_WORDS | {"no"}
 
 
 def is_among(text: pa.Array, words: frozenset[str]) -> pa.Array:

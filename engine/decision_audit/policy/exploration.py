@@ -4,11 +4,18 @@ import numpy as np
 from scipy.optimize import brentq
 
 from decision_audit.arrays import Floats, subsample
+from decision_audit.errors import InputError
 from decision_audit.policy.problem import Problem
 from decision_audit.policy.ranking import stand
 
 # In a targeted design, people far from the cut still get this fraction of the average chance of a flip.
 FAR_SHARE = 0.2
+LEAST_CHANCE = 1e-9
+
+
+def check_room_to_explore(chances: Floats) -> None:
+    if chances.min() < LEAST_CHANCE:
+        raise InputError("no_room_to_explore", "The limits are too tight to give everyone a chance of treatment.")
 
 
 def flip_chances(lead: Floats, weight: Floats, share: float, *, targeted: bool) -> Floats:

@@ -6,12 +6,12 @@ from datetime import datetime
 from itertools import groupby
 
 from decision_audit.report.audit.follow_up import promise_rows
-from decision_audit.report.audit.opening import EVIDENCE
+from decision_audit.report.audit.opening import evidence_of, gain_stat
 from decision_audit.report.candidates import title
 from decision_audit.report.charts.axis import Axis
 from decision_audit.report.charts.lines import Line, LineChart, Panel
 from decision_audit.report.charts.rows import RowChart
-from decision_audit.report.outline import Chapter, Evidence, Figure, Identity, Note, Notes, Opening, Stat
+from decision_audit.report.outline import Chapter, Figure, Identity, Note, Notes, Opening, Stat
 from decision_audit.report.rendering import render_page
 from decision_audit.schema.base import Interval
 from decision_audit.schema.follow_up import FollowUp
@@ -49,7 +49,7 @@ class SeriesAudit:
 
     @property
     def level(self) -> str:
-        return self.verdict.evidence if self.verdict.deploy else "void"
+        return evidence_of(self.verdict).level
 
     @property
     def measure(self) -> Measure:
@@ -83,19 +83,15 @@ def _counted(audit: SeriesAudit) -> tuple[str, str]:
 
 def _opening(name: str, audits: Sequence[SeriesAudit]) -> Opening:
     latest, followed = audits[-1], [(each, each.follow_up) for each in audits if each.follow_up]
-
-    def stat(label: str, value: Interval, audit: SeriesAudit, doubt: str = "95% interval") -> Stat:
-        estimate, low, high = audit.measure.numbers(value, signed=True)
-        return Stat(label, estimate, audit.measure.words, f"{doubt} {low} to {high}")
-
-    doubt = "If the log is right," if latest.level == "untested" else "95% interval"
-    stats = [stat("The latest verdict's gain", latest.gains, latest, doubt)] if latest.gains else []
+    stats, tested = [], latest.level != "untested"
+    if latest.gains:
+        stats.append(gain_stat("The latest verdict's gain", latest.gains, latest.measure, tested=tested))
     paragraphs = {"Over time": _standing(audits)}
     if followed:
         audit, last = followed[-1]
         held, short = (sum(each.promise == status for _, each in followed) for status in ("held", "fell_short"))
         untold = len(followed) - held - short
-        stats.append(stat("The last campaign delivered", last.delivered, audit))
+        stats.append(gain_stat("The last campaign delivered", last.delivered, audit.measure))
         stats.append(
             Stat("Promises held", f"{held}", f"of {len(followed)}", f"{short} fell short, {untold} cannot be told")
         )
@@ -106,7 +102,7 @@ def _opening(name: str, audits: Sequence[SeriesAudit]) -> Opening:
         kind="Series",
         subject=f"{count} of the effect on `{latest.request.columns.outcome}`{shown}",
         headline=latest.verdict.headline,
-        evidence=Evidence(latest.level, *EVIDENCE[latest.level]),
+        evidence=evidence_of(latest.verdict),
         stats=stats,
         paragraphs=paragraphs,
         identity=Identity(f"Series {name}", made=latest.made),
@@ -123,21 +119,13 @@ def _standing(audits: Sequence[SeriesAudit]) -> str:
 
 def _values(audits: Sequence[SeriesAudit], *, alone: bool) -> Figure | None:
     measure, first, last = audits[0].measure, audits[0].number, audits[-1].number
-    lines = [
-        Line(name, points, colour, stroke, dots=True)  # type: ignore[arg-type]
-        for name, tested, colour, stroke in (
-            ("Tested in an experiment", True, "combined", "solid"),
-            ("From the log alone", False, "om", "dashed"),
-        )
-        if (
-            points := {
-                each.number: measure.scaled(each.value)
-                for each in audits
-                if each.value and (each.level != "untested") == tested
-            }
-        )
-    ]
-    if not lines:
+    values = {each.number: measure.scaled(each.value) for each in audits if each.value}
+    untested = {each.number: values.pop(each.number) for each in audits if each.value and each.level == "untested"}
+    both = (
+        Line("Tested in an experiment", values, "combined", dots=True),
+        Line("From the log alone", untested, "om", "dashed", dots=True),
+    )
+    if not (lines := [line for line in both if line.points]):
         return None
     panel = Panel(
         lines,

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from decision_audit.evaluation.curve import STEPS, Curve
-from decision_audit.evaluation.estimate import Z_95, Estimate, plausible_values
+from decision_audit.evaluation.estimate import Estimate, plausible_values
 from decision_audit.evaluation.evaluation import Evaluation
 from decision_audit.policy.amounts import BUDGET, FRACTION, Amount
-from decision_audit.schema.base import Interval
+from decision_audit.schema.base import Z_95, Interval
 from decision_audit.schema.judgement import BudgetCurve, BudgetPoint
 from decision_audit.threads import parallel_map
 

@@ -64,7 +64,7 @@ class Grower:
         """For each question, the share and the values summed over its yes and its no, and whether both suffice."""
         weighted = (np.column_stack([np.ones(len(rows)), values]) * (self.share * rows)[:, None]).astype(np.float32)
         yes = (self.matrix @ weighted).astype(float)
-        no = weighted.sum(axis=0, dtype=float) - yes
+        no = np.ones(len(rows)) @ weighted - yes
         return yes, no, np.minimum(yes[:, 0], no[:, 0]) >= SMALLEST_LEAF
 
     def _grow(self) -> None:

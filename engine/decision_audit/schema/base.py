@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 MAX_COLUMNS = 2_000
 MOST_ARMS, MOST_OUTCOMES = 20, 10  # beside the control, and beside the main outcome
+Z_95 = 1.959964  # a normal 95% interval reaches this many standard errors to each side
 
 ColumnName = Annotated[str, Field(min_length=1, max_length=300, pattern=r"^[^\x00]*$")]
 ArmLabel = Annotated[str, Field(max_length=300, pattern=r"^[^\x00]*$")]

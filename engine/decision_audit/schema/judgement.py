@@ -3,7 +3,7 @@
 from statistics import NormalDist
 from typing import Literal, Self
 
-from decision_audit.schema.base import Interval, Output
+from decision_audit.schema.base import Z_95, Interval, Output
 
 BROKEN = 0.025  # a limit that is kept with less than this chance
 
@@ -70,7 +70,7 @@ class LimitUse(Output):
 
     @classmethod
     def of(cls, limit: str, most: float, used: Interval, *, certain: bool = False) -> Self:
-        room, error = most + 1e-9 * abs(most) - used.estimate, (used.high - used.low) / 3.92
+        room, error = most + 1e-9 * abs(most) - used.estimate, (used.high - used.low) / (2 * Z_95)
         chance = 1.0 if certain else NormalDist().cdf(room / error) if error else float(room >= 0)
         return cls(limit=limit, most=most, used=used, chance_kept=chance)
 

@@ -27,9 +27,15 @@ class Covered:
     def in_words(self, candidate: str) -> str:
         if self.findings(candidate):
             return "The verdict covers people like those in the experiment or the log."
-        source = "the experiment" if self.coverage.experiment else "the log who had a fair chance of either treatment"
-        cuts = f", with {in_a_row(self.cuts[:MOST_CUTS_NAMED])}" * bool(self.cuts and self.coverage.experiment)
-        return f"The verdict covers people like those in {source}{cuts}."
+        if not (region := self.coverage.experiment):
+            return "The verdict covers people like those in the log who had a fair chance of either treatment."
+        cuts = f", where {in_a_row(self.cuts[:MOST_CUTS_NAMED])}" * bool(self.cuts)
+        said = f"The verdict covers people like those in the experiment{cuts}."
+        if region.boundary:
+            first, second, *more = (f"`{name}`" for name in region.boundary.curves)
+            names = in_a_row([first, second, *["other features"] * bool(more)])
+            said += f" It leaves out combinations of {names} that were not tested."
+        return said
 
     def findings(self, candidate: str) -> list[Finding]:
         if self.log_only < BEYOND_THE_EXPERIMENT or len(self.coverage.regions(candidate)) < 2:

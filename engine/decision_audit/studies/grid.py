@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from decision_audit.evaluation.estimate import Z_95
 from decision_audit.numerals import tick
 from decision_audit.planning.calculators import CASES, weigh_experiment
-from decision_audit.schema.base import Interval
+from decision_audit.schema.base import Z_95, Interval
 from decision_audit.schema.study import (
     BreakEvenColumn,
     GridCell,

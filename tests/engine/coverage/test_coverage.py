@@ -1,5 +1,7 @@
 """People unlike any who were tested are left alone, and people like them are not."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -88,8 +90,21 @@ def test_the_same_people_are_covered_to_the_end_of_a_heavy_tail(rows):
 
 def test_a_supplied_score_is_held_to_the_range_that_was_tested():
     finished = audited(people(8_000, 0).query("old_score > 0.8"), columns={"features": [], "scores": ["old_score"]})
-    assert "`old_score` from about 0.8" in finished.result.verdict.covers
+    assert "in the experiment, where `old_score` starts at about 0.8" in finished.result.verdict.covers
     assert not finished.score(BASE, candidate="everyone").treat[BASE.old_score < 0.7].any()
+
+
+@pytest.mark.parametrize(
+    ("cut", "words"),
+    [
+        ("-0.5 < taste < 1", r", where `taste` runs from about -0\.4\d+ to 0\.9\d+\."),
+        ("country == 'de'", r", where `country` is `de`\."),
+        ("old_score > 0.8", r"\. It leaves out combinations of `\w+`, `\w+` and other features that were not tested\."),
+    ],
+)
+def test_the_verdict_says_whom_it_covers(cut, words):
+    covers = audited(people(16_000, 0).query(cut)[:3_000]).result.verdict.covers
+    assert re.match(f"The verdict covers people like those in the experiment{words}", covers), covers
 
 
 def test_a_share_is_of_the_whole_table_and_exploration_reaches_the_uncovered():

@@ -20,6 +20,11 @@ def refusal(table, **request):
     return caught.value
 
 
+@pytest.fixture(scope="module")
+def plain_numbers():
+    return numbers(run(TABLE))
+
+
 def with_cell(column, value, table=TABLE):
     return table.assign(**{column: table[column].astype(object).where(table.index != 6, value)})
 
@@ -40,8 +45,8 @@ def with_cell(column, value, table=TABLE):
         (TABLE.astype({"a": "Sparse[float]"}), {}),
     ],
 )
-def test_however_it_is_typed_the_result_is_the_same(table, columns):
-    assert numbers(run(table, columns=columns)) == numbers(run(TABLE))
+def test_however_it_is_typed_the_result_is_the_same(table, columns, plain_numbers):
+    assert numbers(run(table, columns=columns)) == plain_numbers
 
 
 @pytest.mark.parametrize(
@@ -153,9 +158,9 @@ def test_an_arm_that_is_not_asked_for_is_left_out_with_a_finding():
     assert "other_arms" in codes(run(NAMED, three, columns={"control": "holdout"}))
 
 
-def test_a_control_called_none_needs_no_naming_beside_the_named_arm():
+def test_a_control_called_none_needs_no_naming_beside_the_named_arm(plain_numbers):
     finished = run(NAMED.replace({"t": {"holdout": "None"}}), columns={"treated": "email"})
-    assert numbers(finished) == numbers(run(TABLE))
+    assert numbers(finished) == plain_numbers
 
 
 @pytest.mark.parametrize("placeholder", [-999, -99, 9_999])

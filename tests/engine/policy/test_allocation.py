@@ -95,6 +95,14 @@ def test_a_large_table_gets_the_same_answer_through_its_pilot(limits, kinds, mon
     assert quick == pytest.approx(np.sum(allocate(asked).chances * asked.profit), rel=1e-7)
 
 
+@pytest.mark.parametrize("limits", [[0, 1], [0, 1, 2]])
+def test_a_wrong_guess_that_several_limits_bind_changes_nothing(limits):
+    asked = random_problem(3, 300, 3, limits)
+    asked.most[1:] = 1e6
+    guessed, plain = allocation._solve(asked, several_bind=True), allocate(asked)
+    assert np.array_equal(guessed.chances, plain.chances) and np.array_equal(guessed.prices, plain.prices)
+
+
 @settings(derandomize=True, max_examples=200, deadline=None)
 @given(
     st.integers(0, 999),

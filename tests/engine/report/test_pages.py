@@ -13,18 +13,12 @@ from decision_audit.report.audit.terms import shown
 from decision_audit.schema.base import Interval
 from decision_audit.schema.judgement import Comparison
 from tests.engine.report.examples import AUDITS, EXAMPLES, HOSTILE, HOSTILE_SCORE, finished, page_of
-from tests.support.browser import DESKTOP, PHONE, running_browser
+from tests.support.browser import DESKTOP, PHONE
 
 LAYOUT_FAULTS = Path(__file__).with_name("layout_faults.js").read_text()
 LEAST_CONTRAST = Path(__file__).with_name("least_contrast.js").read_text()
 MADE = datetime(2026, 3, 5, 9, 30, tzinfo=UTC)
 IDENTITY = Identity("Spring <coupon>", "audit_0661e8b3", MADE, "weekly-coupon", {"experimental": "test.csv"})
-
-
-@pytest.fixture(scope="module")
-def tab():
-    with running_browser() as browser:
-        yield browser.new_page()
 
 
 def show(tab, html, viewport=DESKTOP):

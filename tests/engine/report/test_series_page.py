@@ -11,16 +11,10 @@ from decision_audit.schema.base import Interval
 from decision_audit.schema.follow_up import FollowUp
 from decision_audit.schema.judgement import Verdict
 from decision_audit.schema.request import AuditRequest
-from tests.support.browser import DESKTOP, PHONE, running_browser
+from tests.support.browser import DESKTOP, PHONE
 
 LAYOUT_FAULTS = Path(__file__).with_name("layout_faults.js").read_text()
 PROFIT = {"kind": "profit", "value": 40, "cost": 2}
-
-
-@pytest.fixture(scope="module")
-def tab():
-    with running_browser() as browser:
-        yield browser.new_page()
 
 
 def around(estimate):

@@ -159,6 +159,14 @@ def test_each_of_twenty_arms_has_its_effect_but_only_the_best_are_rivals():
     assert len(re.findall(r"Giving offer \d+ at random", text)) == 5
 
 
+def test_a_single_arm_that_is_not_shown_is_worded_as_one():
+    result = changed("twenty arms")
+    assert "one of the 15 weakest arms" in words(render_audit(result))
+    dropped = [each for each in result.candidates if each.name.startswith("random: ")][6:]
+    result.candidates = [each for each in result.candidates if each not in dropped]
+    assert "just the weakest arm is not shown" in words(render_audit(result))
+
+
 def test_the_rule_to_type_is_shown_whole_and_only_beside_its_own_model():
     result = changed("both")
     result.verdict.deploy = result.rule.model

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from decision_audit.report import render_audit
 from tests.engine.worlds import candidate, experiment, holds, run
 
 FEATURES = {"features": ["spend", "age", "channel", "noise"]}
@@ -79,3 +80,11 @@ def test_a_users_own_column_called_rule_keeps_its_name():
     table = experiment().assign(rule=lambda table: table.a > 0.6)
     finished = run(table, columns={"decisions": ["rule"]})
     assert (candidate(finished, "rule").kind, finished.result.rule) == ("decision", None)
+    assert "Your rule <code>rule</code>" in (page := render_audit(finished.result)) and "simple rule" not in page
+
+
+def test_a_level_with_and_in_its_name_is_spelled_as_it_is():
+    table = TABLE.replace({"channel": {"web": "web and mail", "app": "app and chat"}})
+    result = run(table, columns=FEATURES, policy=PAYS).result
+    assert {"web and mail", "app and chat"} <= set(re.findall("`(.*?)`", result.rule.conditions[0].when))
+    assert any("`web and mail`" in segment.rule for segment in result.explanation.segments)

@@ -7,6 +7,7 @@ from decision_audit.errors import InputError
 from decision_audit.schema.study import StudyRequest
 from decision_audit.studies.confounding import Confounding, survivors
 from decision_audit.studies.run import count_parts, run_part, study, summarise
+from tests.engine.worlds import holds
 
 COLUMNS = {"treatment": "t", "outcome": "y", "features": ["x", "u"]}
 
@@ -29,10 +30,6 @@ def request(columns=None, **design):
 @pytest.fixture(scope="module")
 def result():
     return study(request(splits=2), experiment())
-
-
-def holds(interval, truth):
-    return interval.low <= truth <= interval.high
 
 
 def test_selection_biases_the_log_but_not_the_judge(result):

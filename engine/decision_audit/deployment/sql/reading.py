@@ -11,7 +11,7 @@ from decision_audit.data.values import label_key
 from decision_audit.deployment.hashing import LONGEST_ID, PRIME, IdHash
 from decision_audit.deployment.sql.query import Query, add_up, case
 from decision_audit.deployment.tables import text_codes
-from decision_audit.intake.words import FALSE_WORDS, MISSING_WORDS, TRUE_WORDS
+from decision_audit.intake.words import FALSE_WORDS, MISSING_WORDS, ONE_WORDS, TRUE_WORDS, ZERO_WORDS
 
 ID_BLOCK = 16  # characters that are skipped together where an id is shorter
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
@@ -19,7 +19,7 @@ _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 def read_number(query: Query, name: str) -> str:
     tidy = _tidy(query, name)
-    truth = [(_among(query, tidy, [*TRUE_WORDS, "yes"]), 1), (_among(query, tidy, [*FALSE_WORDS, "no"]), 0)]
+    truth = [(_among(query, tidy, ONE_WORDS), 1), (_among(query, tidy, ZERO_WORDS), 0)]
     return query.let(f"COALESCE({query.dialect.number.format(query.column(name), tidy)}, {case(truth)})")
 
 

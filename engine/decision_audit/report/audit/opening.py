@@ -5,7 +5,7 @@ from decision_audit.report.audit import terms
 from decision_audit.report.candidates import title
 from decision_audit.report.outline import Evidence, Identity, Opening, Stat
 from decision_audit.schema.base import Interval
-from decision_audit.schema.judgement import Candidate
+from decision_audit.schema.judgement import Candidate, Verdict
 from decision_audit.schema.request import plain_rule
 from decision_audit.schema.result import AuditResult
 from decision_audit.units import Measure
@@ -40,7 +40,7 @@ def opening(result: AuditResult, identity: Identity) -> Opening:
         kind="Decision audit",
         subject=f"The effect of {_treatment(result)} on `{provenance.request.columns.outcome}`, from {sources}",
         headline=verdict.headline,
-        evidence=Evidence(_level(result), *EVIDENCE[_level(result)]),
+        evidence=evidence_of(verdict),
         stats=_stats(result, chosen) if chosen else [],
         next_step=next_step(result),
         paragraphs={"Why": verdict.summary.removeprefix(verdict.headline).strip()}
@@ -63,12 +63,19 @@ def next_step(result: AuditResult) -> str:
 
 
 def _for_the_verdict(steps: dict[str, str], result: AuditResult) -> str:
-    step = steps[_level(result)]
+    step = steps[evidence_of(result.verdict).level]
     return step.replace("Go ahead", "Hold the treatment back") if result.verdict.deploy == "nobody" else step
 
 
-def _level(result: AuditResult) -> str:
-    return result.verdict.evidence if result.verdict.deploy else "void"
+def evidence_of(verdict: Verdict) -> Evidence:
+    level = verdict.evidence if verdict.deploy else "void"
+    return Evidence(level, *EVIDENCE[level])
+
+
+def gain_stat(label: str, value: Interval, measure: Measure, *, tested: bool = True) -> Stat:
+    estimate, low, high = measure.numbers(value, signed=True)
+    detail = f"{'95% interval' if tested else 'If the log is right,'} {low} to {high}"
+    return Stat(label, estimate, measure.words, detail if largest(value) else "It comes to the same decisions")
 
 
 def _treatment(result: AuditResult) -> str:
@@ -82,12 +89,9 @@ def _treatment(result: AuditResult) -> str:
 def _stats(result: AuditResult, chosen: Candidate) -> list[Stat]:
     verdict, request = result.verdict, result.provenance.request
     each_person = Measure.of_value(request)
-    doubt = "If the log is right," if verdict.evidence == "untested" else "95% interval"
 
     def stat(label: str, value: Interval, measure: Measure = each_person) -> Stat:
-        estimate, low, high = measure.numbers(value, signed=True)
-        detail = f"{doubt} {low} to {high}" if largest(value) else "It comes to the same decisions"
-        return Stat(label, estimate, measure.words, detail)
+        return gain_stat(label, value, measure, tested=verdict.evidence != "untested")
 
     plain, targeted = terms.best(result, plain=True), terms.best(result, plain=False)
     if chosen.name == "nobody":

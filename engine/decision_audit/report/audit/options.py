@@ -39,7 +39,11 @@ def _candidates(result: AuditResult) -> Figure:
 
     reading = "Each dot is the gain over treating nobody, and its bar the 95% interval: further right is better."
     if hidden := sum(each not in shown and each.name != "random" for each in result.candidates):
-        reading += f" The rules that give just one of the {hidden} weaker arms are not shown."
+        reading += (
+            f" The rules that give just one of the {hidden} weakest arms are not shown."
+            if hidden > 1
+            else " The rule that gives just the weakest arm is not shown."
+        )
     chart = RowChart(measure.caption("Gain"), [row(candidate) for candidate in shown])
     return Figure("The candidates", reading, [chart, *map(Text, reservations(result))])
 

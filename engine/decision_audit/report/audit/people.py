@@ -51,7 +51,8 @@ def _score_groups(result: AuditResult, explanation: Explanation) -> Figure:
 
     rows = [row(group) for group in explanation.score_groups]
     source = "measured" if result.uplift_curves.basis == "experiment" else "found in the log"
-    reading = f"Ranked by {describe(explanation.candidate)}, the effects {source} should fall from top to bottom"
+    ranking = describe(explanation.candidate, result.provenance.request)
+    reading = f"Ranked by {ranking}, the effects {source} should fall from top to bottom"
     if any(each.diamond is not None for each in rows):
         reading += " and lie near the diamonds, which mark the predictions"
     return Figure("Predicted against measured", f"{reading}.", [RowChart(measure.caption("Gain before costs"), rows)])

@@ -22,7 +22,7 @@ def best(result: AuditResult, *, plain: bool) -> Candidate | None:
         if bool(plain_rule(each.name)) == plain
         and (each.treated_share or not plain)
         and not each.broken_limits
-        and each.name != RULE
+        and not (each.name == RULE and result.rule)
     ]
     return max(rivals, key=lambda each: each.value.estimate, default=None)
 
