@@ -8,8 +8,9 @@ from decision_audit.data.sample import Sample
 from decision_audit.names import listing
 from decision_audit.policy.ranking import stand
 from decision_audit.schema.findings import Finding, Severity
+from decision_audit.threads import parallel_map
 
-ROWS = 50_000
+ROWS, GLANCE_ROWS = 50_000, 1_000
 BY_CHANCE = 1e-9
 FEW_VALUES = 10
 # Shares of the outcome's ranks explained. Last month's subscription can honestly reach the lower one.
@@ -18,10 +19,11 @@ COPY, SUSPICIOUS_FOR_AN_EVENT = 0.995, 0.9
 
 def lone_groups(column: Codes, inside: Mask, chance: Floats, unit: Integers) -> bool:
     """Whether some value of a column occurs only inside a group of rows, on too many clusters for luck."""
-    if (outside := np.bincount(column, ~inside)).all():
-        return False
-    alone = np.flatnonzero((outside == 0).take(column))
-    first = alone[np.unique(unit[alone] * (int(column.max()) + 1) + column[alone], return_index=True)[1]]
+    codes = int(column.max()) + 1
+    if np.bincount(column[:GLANCE_ROWS][~inside[:GLANCE_ROWS]], minlength=codes).all():
+        return False  # the first rows have shown every value outside
+    alone = np.flatnonzero((np.bincount(column, ~inside) == 0).take(column))
+    first = alone[np.unique(unit[alone] * codes + column[alone], return_index=True)[1]]
     return bool((np.bincount(column[first], np.log(chance[first].clip(1e-300))) < np.log(BY_CHANCE)).any())
 
 
@@ -34,14 +36,16 @@ def lone_sides(column: Codes, sample: Sample, control_chance: Floats) -> set[str
 def check_treatment_leaks_in_log(whole: Sample, features: list[Feature], *, decides: bool) -> list[Finding]:
     """A value that only the treated have may be their reaction. One that only controls have is an old rule."""
     sample = whole.take(whole.subsample(ROWS))
-    chance, suspects = np.full(len(sample), np.mean(sample.arm == 0)), {}
-    for feature, column in zip(features, np.ascontiguousarray(sample.x.T), strict=False):
+    chance = np.full(len(sample), np.mean(sample.arm == 0))
+
+    def sides_alone(column: Codes) -> set[str]:
         counts = np.bincount(column)
         # Among many values only "any at all", as in a count of clicks, is a sign: the rest is targeting.
         values = column if np.count_nonzero(counts) <= FEW_VALUES else (column != counts.argmax()).view(np.uint8)
-        if sides := lone_sides(values, sample, chance):
-            suspects[feature.name] = "treated" in sides
-    if not suspects:
+        return lone_sides(values, sample, chance)
+
+    found = zip(features, parallel_map(sides_alone, np.ascontiguousarray(sample.x.T)), strict=False)
+    if not (suspects := {feature.name: "treated" in sides for feature, sides in found if sides}):
         return []
     message = (
         f"In the log, some values of {listing(suspects)} occur in one arm only. If the treatment caused them, "

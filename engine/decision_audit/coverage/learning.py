@@ -12,6 +12,7 @@ from decision_audit.data.features import CODES, MISSING, RARE, Feature
 from decision_audit.data.prepare import Source
 from decision_audit.data.sample import Sample
 from decision_audit.names import listing
+from decision_audit.threads import parallel_map
 
 # The rule may leave out this share of the very people it was learnt from. The costliest parts give way first.
 MOST_LEFT_OUT = 0.01
@@ -34,9 +35,10 @@ def learn_region(people: People, features: list[Feature], others: People | None 
     """`others` are people who are known to exist, such as the log's."""
     region, cuts, costs = Region(), {}, {}
     by_name = {feature.name: feature for feature in features}
-    for name, numbers in people.numbers.items():
-        feature = by_name.get(name) or Feature(name=name, kind="number")
-        region.ranges[name], cuts[name] = _range(numbers, feature)
+    numeric = [by_name.get(name) or Feature(name=name, kind="number") for name in people.numbers]
+    ranges = parallel_map(lambda feature: _range(people.numbers[feature.name], feature), numeric)
+    for (name, numbers), found in zip(people.numbers.items(), ranges, strict=True):
+        region.ranges[name], cuts[name] = found
         costs[name] = region.ranges[name].outside(numbers).mean()
         if others and name in others.numbers and region.ranges[name].outside(others.numbers[name]).mean() < NOTABLE:
             cuts[name] = None

@@ -38,16 +38,8 @@ class _Column:
 def encode_sources(columns: Columns, sources: dict[str, SourceRows]) -> Encoded:
     people = [source.person for source in sources.values()]
 
-    def read(name: str) -> list[pa.Array]:
-        return [
-            each.reader.column(name).take(each.rows)
-            if has_column(name, each.reader.names)
-            else pa.nulls(len(each.rows), "f8")
-            for each in sources.values()
-        ]
-
     def encode(name: str) -> list[_Column]:
-        parts = read(name)
+        parts = [_read(source, name) for source in sources.values()]
         feature = learn_feature(name, parts, people)
         codes, strays = zip(*map(feature.encode, parts), strict=True)
         surveys = [] if feature.kind == "text" else [_survey(feature, part) for part in parts]
@@ -75,6 +67,13 @@ def encode_sources(columns: Columns, sources: dict[str, SourceRows]) -> Encoded:
         ],
         findings=[finding for column in every[:targeted] for finding in column.findings],
     )
+
+
+def _read(source: SourceRows, name: str) -> pa.Array:
+    if not has_column(name, source.reader.names):
+        return pa.nulls(len(source.rows), "f8")
+    values = source.reader.column(name)
+    return values if len(source.rows) == len(values) else values.take(source.rows)
 
 
 def _survey(feature: Feature, values: pa.Array) -> Floats:
