@@ -26,6 +26,7 @@ PARTS = {
     "scoring": scoring.run,
     "study": service.study,
     "help": service.start,
+    "start": service.own_start,
     "intake": separately("intake"),
     "polling": separately("polling"),
     "live": separately("live"),

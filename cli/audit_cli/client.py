@@ -103,7 +103,7 @@ class Client:
         try:
             while not (job := self.read(location))["finished_at"]:
                 self._show(f"{title}: {job['progress']['stage']}", job["progress"]["fraction"])
-                time.sleep(min(1, 0.03 + (time.monotonic() - started) / 30))
+                time.sleep(min(1, 0.02 + (time.monotonic() - started) / 100))
         except KeyboardInterrupt:
             with suppress(CommandError):
                 self._send("POST", f"{location}/cancel", patience=0)

@@ -64,6 +64,7 @@ def connect(url: str | None, data_dir: Path, runs_jobs: bool = True, keep_data: 
             headers={"Authorization": f"Bearer {key}"},
             timeout=httpx.Timeout(120, connect=10),
             trust_env=bool(url),  # local data must not go to a proxy
+            verify=bool(url),  # the local service speaks plain HTTP, and certificates are slow to load
         )
         client = Client(stack.enter_context(http), show)
         stack.callback(client.remove_datasets)

@@ -65,16 +65,18 @@ def _listening(runtime: "Runtime") -> Iterator[str]:
 
     from audit_service.app import create_app
 
-    config = uvicorn.Config(create_app(runtime), log_config=None, access_log=False)
-    server = uvicorn.Server(config)
-    # Calls wait in the socket's backlog until the thread is up.
-    with socket.socket(proto=socket.IPPROTO_TCP) as listener:  # asyncio sets TCP_NODELAY only if it is named
-        listener.bind(("127.0.0.1", 0))
-        listener.listen()
-        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-        thread.start()
-        try:
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-        finally:
-            server.should_exit = True
-            thread.join(5)
+    app = create_app(runtime)
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, lifespan="off"))
+    listener = socket.socket(proto=socket.IPPROTO_TCP)  # asyncio sets TCP_NODELAY only if it is named
+    listener.bind(("127.0.0.1", 0))
+    listener.listen()  # calls wait in the backlog until the thread is up
+    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+    thread.start()
+    try:
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+    except BaseException:
+        server.should_exit = True
+        thread.join(5)  # an upload that was cut short still has its file to remove
+        raise
+    # Every call has been answered, so the server may end with the process. Its own shutdown would only sleep.
+    app.state.live.tally.write()

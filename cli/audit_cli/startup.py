@@ -40,7 +40,7 @@ def open_runtime(data_dir: Path | None) -> Iterator["Runtime"]:
     from pydantic import ValidationError
     from pydantic_settings import SettingsError
 
-    from audit_service.errors import DATABASE_DOWN, ServiceError
+    from audit_service.errors import ServiceError, database_faults
     from audit_service.logs import configure_logging
     from audit_service.runtime import Runtime
     from audit_service.settings import Settings
@@ -57,7 +57,7 @@ def open_runtime(data_dir: Path | None) -> Iterator["Runtime"]:
         yield Runtime(settings)
     except ServiceError as error:
         stop(error.detail)
-    except DATABASE_DOWN as error:
+    except database_faults() as error:
         stop(f"The database cannot be used: {getattr(error, 'orig', error)}")
 
 

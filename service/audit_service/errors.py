@@ -5,14 +5,13 @@ from asyncio import CancelledError
 from http import HTTPStatus
 
 from pydantic import BaseModel, Field
-from sqlalchemy import exc
 from starlette.exceptions import HTTPException
 
 from decision_audit.errors import InputError
 from decision_audit.schema.base import Output
 
 RETRY_SOON = {"Retry-After": "1"}
-DATABASE_DOWN = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
+WEBHOOK_GONE = "webhook_gone"
 FILE_MISSING = (
     500,
     "file_missing",
@@ -87,11 +86,18 @@ def explain(error: BaseException) -> ServiceError:
         return ServiceError(422, error.code, error.message)
     if is_disk_full(error):
         return ServiceError(507, "storage_full", "The server's disk is full. Nothing was stored.")
-    if isinstance(error, DATABASE_DOWN):
+    if isinstance(error, database_faults()):
         return unavailable("The database cannot be reached. Try again.")
     if isinstance(error, CancelledError):
         return unavailable("The service is shutting down. Try again.")
     return ServiceError(500, "internal_error", "The service met a fault of its own. Its log has the details.")
+
+
+def database_faults() -> tuple[type[Exception], ...]:
+    """What is raised while the database is down."""
+    from sqlalchemy import exc  # slow to import, and a computation has no use for it
+
+    return exc.OperationalError, exc.InterfaceError, exc.TimeoutError
 
 
 def is_disk_full(error: BaseException) -> bool:

@@ -6,8 +6,6 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, ByteSize, Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
-from sqlalchemy import make_url
-from sqlalchemy.exc import ArgumentError
 
 from audit_service.grants import Grants
 from decision_audit.schema.intake import IntakeLimits
@@ -70,6 +68,9 @@ class Settings(BaseSettings):
     @classmethod
     def _is_a_database(cls, secret: SecretStr | None) -> SecretStr | None:
         """SQLAlchemy's own error would quote part of the password."""
+        from sqlalchemy import make_url  # slow to import, and a computation has no use for it
+        from sqlalchemy.exc import ArgumentError
+
         try:
             url = make_url(secret.get_secret_value()) if secret else None
             if url and ("@" in (url.host or "") or url.drivername not in _DATABASE_DRIVERS):

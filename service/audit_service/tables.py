@@ -1,6 +1,5 @@
 """What every table shares."""
 
-import re
 import secrets
 import time
 from datetime import UTC, datetime
@@ -10,7 +9,6 @@ from sqlalchemy import JSON, DateTime, Dialect, MetaData, Text, TypeDecorator
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 Document = dict[str, Any]
-ID_PATTERN = re.compile(r"[a-z_]+_[0-9a-f]{24}")
 
 
 def now() -> datetime:

@@ -5,7 +5,8 @@ from datetime import timedelta
 import pandas as pd
 import pytest
 
-from audit_service.deployments.models import DeploymentRow, rule_file
+from audit_service.deployments.models import DeploymentRow
+from audit_service.files.names import rule_file
 from audit_service.jobs.models import Job
 from audit_service.tables import now
 from audit_service.upkeep.consistency import find_mismatches

@@ -6,7 +6,7 @@ import pytest
 from celery import Celery
 
 from audit_service.broker import TASK
-from audit_service.tables import ID_PATTERN
+from audit_service.files.names import ID_PATTERN
 from tests.support.client import id_of
 from tests.support.fixtures import SMALL_STUDY
 from tests.support.processes import is_alive, is_stopped, signal_all, wait_until

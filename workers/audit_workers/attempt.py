@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 
 from audit_service.deployments.counts import count_list
 from audit_service.deployments.models import NOUN
-from audit_service.errors import DATABASE_DOWN
+from audit_service.errors import database_faults
 from audit_service.files.trash import ABANDONED_AFTER, discard, forget
 from audit_service.jobs import leases
 from audit_service.jobs.kinds import Kind
@@ -85,7 +85,7 @@ def _patiently(step: Callable[[], Answer], abort: threading.Event) -> Answer:
     while True:
         try:
             return step()
-        except DATABASE_DOWN:
+        except database_faults():
             if abort.wait(1) or time.monotonic() > deadline:
                 raise
 

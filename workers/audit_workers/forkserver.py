@@ -20,6 +20,8 @@ def start_forkserver() -> None:
     context.set_forkserver_preload(PRELOADED)
     # Otherwise a `random.py` in the current folder would stand in for the standard library's.
     os.environ["PYTHONSAFEPATH"] = "1"
+    # OpenBLAS's threads spin for a while once it is loaded, on the cores that the start needs. A job asks for its own.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     multiprocessing.resource_tracker.ensure_running()
     # Inherited by the server and its children: a signal to the whole process group is for the worker alone,
     # which decides what becomes of its jobs.

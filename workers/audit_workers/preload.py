@@ -1,6 +1,8 @@
 """What the fork server imports, so that no child has to."""
 
+import atexit
 import gc
+import os
 import sys
 from contextlib import suppress
 from importlib import import_module
@@ -19,3 +21,5 @@ with suppress(Exception):
     import_module("audit_workers.computations")
 gc.freeze()
 gc.enable()
+# The server has nothing to tidy up, and a pipe from the command stays open until it has gone.
+atexit.register(os._exit, 0)

@@ -4,13 +4,13 @@ import signal
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from audit_service.errors import FILE_MISSING, OutageError, Problem, ServiceError, explain
 from audit_service.files import open_storage
 from audit_service.settings import Settings
-from audit_service.tables import Document
 
+Document = dict[str, Any]
 Progress = Callable[[str, float], None]
 # It ends a computation at once, unless that has asked for time to take its work back from another server.
 STOP_SIGNAL = signal.SIGUSR1

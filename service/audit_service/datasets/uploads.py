@@ -9,8 +9,9 @@ from anyio import from_thread
 from sqlalchemy.exc import SQLAlchemyError
 
 from audit_service.errors import ServiceError
+from audit_service.files.names import upload_name
 from audit_service.files.trash import ABANDONED_AFTER, discard, forget
-from audit_service.jobs.models import Job, upload_name
+from audit_service.jobs.models import Job
 from audit_service.jobs.service import check_room
 from audit_service.jobs.submission import Submitter
 

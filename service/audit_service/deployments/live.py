@@ -9,8 +9,9 @@ from fastapi import Depends, Request
 from sqlalchemy import bindparam, select
 
 from audit_service.deployments.counts import Tally
-from audit_service.deployments.models import NOUN, DeploymentRow, rule_file
+from audit_service.deployments.models import NOUN, DeploymentRow
 from audit_service.errors import FILE_MISSING, ServiceError, not_found
+from audit_service.files.names import rule_file
 from audit_service.runtime import Runtime
 
 if TYPE_CHECKING:

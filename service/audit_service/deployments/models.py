@@ -4,11 +4,6 @@ from sqlalchemy.orm import Mapped, mapped_column
 from audit_service.tables import CreatedOnce, Document
 
 NOUN = "deployment"
-RULE_FILE = "deployment.json"
-
-
-def rule_file(deployment_id: str) -> str:
-    return f"{deployment_id}/{RULE_FILE}"
 
 
 class DeploymentRow(CreatedOnce):

@@ -3,10 +3,11 @@ import hashlib
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
-from audit_service.deployments.models import NOUN, DeploymentRow, rule_file
+from audit_service.deployments.models import NOUN, DeploymentRow
+from audit_service.files.names import MODEL_FILE, rule_file
 from audit_service.files.trash import ABANDONED_AFTER, discard, forget
 from audit_service.http.idempotency import Creator
-from audit_service.jobs.kinds import MODEL_FILE, Kind
+from audit_service.jobs.kinds import Kind
 from audit_service.jobs.service import find_succeeded
 from audit_service.projects import add_within_limit
 from audit_service.runtime import Runtime

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from audit_service.files.names import ID_PATTERN
 from audit_service.files.storage import Storage
-from audit_service.tables import ID_PATTERN
 
 FOLDER_MODE, FILE_MODE = 0o700, 0o600
 

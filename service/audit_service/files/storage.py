@@ -1,4 +1,4 @@
-"""Stored files. A name is `JOB/upload` or `JOB/ATTEMPT/FILE`, and only an upgrade changes a file once written."""
+"""Stored files. Only an upgrade changes a file once it is written."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator

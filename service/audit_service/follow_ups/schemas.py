@@ -1,10 +1,9 @@
-from pydantic import BaseModel, ConfigDict
+from pydantic import ConfigDict
 
 from audit_service.jobs.schemas import EXAMPLE_DATASET, DatasetId
 from audit_service.series.schemas import SeriesName
 from decision_audit.schema.base import Input, Name
 from decision_audit.schema.follow_up import FollowUpRequest
-from decision_audit.schema.request import AuditRequest
 
 
 class _Labels(Input):
@@ -32,16 +31,3 @@ class NewDeploymentFollowUp(_Labels):
     """Everyone whom the deployment decided for: the columns as it read them then, and the outcomes."""
     absent_means_zero: bool | None = None
     """Needed where an outcome is blank. True counts it as zero, and false leaves that person out as unknown."""
-
-
-class Plan(BaseModel):
-    """What a follow-up's row keeps as its request. The data sets are among its inputs."""
-
-    first: AuditRequest | None  # None where a deployment has outlived its audit
-    campaigns: list[FollowUpRequest]  # the one that is followed up, then earlier and earlier ones
-    lost: list[str]
-
-
-def role(name: str, age: int) -> str:
-    """A campaign's inputs are `dataset`, `table`, and `score` or `deployment`, numbered unless it is the latest."""
-    return f"{name} {age}" if age else name

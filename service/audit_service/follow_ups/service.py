@@ -5,8 +5,9 @@ from sqlalchemy.orm import Session
 from audit_service.audits.service import SOURCES
 from audit_service.datasets.service import find_profile
 from audit_service.deployments.models import DeploymentRow
-from audit_service.follow_ups.schemas import Plan, role
-from audit_service.jobs.kinds import CAMPAIGN_FILE, Kind
+from audit_service.files.names import CAMPAIGN_FILE
+from audit_service.follow_ups.plan import Plan, role
+from audit_service.jobs.kinds import Kind
 from audit_service.jobs.models import Job
 from audit_service.jobs.service import find_succeeded
 from audit_service.projects import find_own

@@ -4,10 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
+from audit_service.files.names import MODEL_FILE, ROWS_FILE, SNAPSHOT_FILE
 from audit_service.settings import Settings
-
-SNAPSHOT_FILE, MODEL_FILE, ROWS_FILE = "snapshot.parquet", "model.json", "rows.parquet"
-CAMPAIGN_FILE = "campaign.parquet"  # beside the rows of a list that can be followed up
 
 
 class Lane(StrEnum):

@@ -18,10 +18,6 @@ Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 UNFINISHED = ("queued", "running")
 
 
-def upload_name(job_id: str) -> str:
-    return f"{job_id}/upload"
-
-
 class Job(CreatedOnce):
     __tablename__ = "jobs"
     __table_args__ = (

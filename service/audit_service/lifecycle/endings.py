@@ -6,9 +6,10 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from audit_service.errors import Problem
+from audit_service.files.names import upload_name
 from audit_service.files.trash import discard
 from audit_service.jobs.kinds import Kind
-from audit_service.jobs.models import UNFINISHED, Job, Status, upload_name
+from audit_service.jobs.models import UNFINISHED, Job, Status
 from audit_service.jobs.service import children_of, enqueue, make_ready
 from audit_service.series.service import place_in_series
 from audit_service.settings import Settings

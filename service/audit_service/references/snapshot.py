@@ -4,7 +4,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from audit_service.grants import Grants
-from audit_service.references import files, https, s3, sql
+from audit_service.references import files, https, s3
 from audit_service.references.schema import FileReference, HttpsReference, Reference, S3Reference, SqlReference
 from decision_audit.intake.parquet import write_records
 from decision_audit.intake.snapshot import write_snapshot
@@ -30,6 +30,8 @@ def write_reference_snapshot(
             case HttpsReference():
                 source = https.download(reference.url, grants, scratch, limits)
             case SqlReference():
+                from audit_service.references import sql  # slow to import, and no other computation needs it
+
                 with sql.select(reference, grants) as (names, chunks):
                     source = write_records(names, chunks, scratch, limits)
         return write_snapshot(source, target, options, limits)

@@ -4,11 +4,12 @@ from sqlalchemy.orm import Session
 from audit_service.audits.service import find_result
 from audit_service.datasets.service import find_profile
 from audit_service.deployments.models import DeploymentRow
+from audit_service.files.names import ROWS_FILE
 from audit_service.http.context import Context
 from audit_service.http.downloads import FILE_CONTENT, FileFormat, download
 from audit_service.http.guard import guarded_router
 from audit_service.http.specification import problems
-from audit_service.jobs.kinds import ROWS_FILE, Kind
+from audit_service.jobs.kinds import Kind
 from audit_service.jobs.service import find_succeeded, new_job
 from audit_service.jobs.submission import Submission
 from audit_service.lifecycle.routes import ACCEPTED, add_job_routes

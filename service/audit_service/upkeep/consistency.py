@@ -11,15 +11,15 @@ import pyarrow
 from pyarrow import parquet
 from sqlalchemy import select
 
-from audit_service.deployments.models import NOUN, DeploymentRow, rule_file
+from audit_service.deployments.models import NOUN, DeploymentRow
 from audit_service.errors import FILE_MISSING, ServiceError
 from audit_service.files.mark import MARK_FILE
+from audit_service.files.names import ID_PATTERN, rule_file, upload_name
 from audit_service.files.trash import Trash, discard
 from audit_service.jobs.kinds import KINDS, Kind
-from audit_service.jobs.models import UNFINISHED, Job, upload_name
+from audit_service.jobs.models import UNFINISHED, Job
 from audit_service.lifecycle import endings
 from audit_service.runtime import Runtime
-from audit_service.tables import ID_PATTERN
 
 LOST = ServiceError(*FILE_MISSING[:2], "Its stored file was lost or damaged. Send the job again.").problem
 

@@ -3,7 +3,8 @@
 import structlog
 from sqlalchemy import select
 
-from audit_service.jobs.kinds import MODEL_FILE, Kind
+from audit_service.files.names import MODEL_FILE
+from audit_service.jobs.kinds import Kind
 from audit_service.jobs.models import Job
 from audit_service.runtime import Runtime
 from audit_service.state import read_state, write_state

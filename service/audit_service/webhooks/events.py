@@ -6,6 +6,7 @@ from typing import Literal
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
+from audit_service.errors import WEBHOOK_GONE
 from audit_service.jobs.kinds import Kind
 from audit_service.jobs.models import UNFINISHED, Job
 from audit_service.jobs.service import enqueue, new_job
@@ -13,11 +14,10 @@ from audit_service.tables import Document, now
 from audit_service.webhooks.models import WebhookRow
 
 EventType = Literal["job.finished", "verdict.changed"]
-GONE = "webhook_gone"
 
 
 def notify_finished(session: Session, job: Job) -> None:
-    if job.error and job.error["code"] == GONE:
+    if job.error and job.error["code"] == WEBHOOK_GONE:
         _disable(session, session.get_one(WebhookRow, job.owner_id))
     if not job.traits.collection:
         return

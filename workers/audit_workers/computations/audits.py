@@ -1,7 +1,6 @@
 from pyarrow import parquet
 
-from audit_service.deployments.models import rule_file
-from audit_service.jobs.kinds import CAMPAIGN_FILE, MODEL_FILE, ROWS_FILE, SNAPSHOT_FILE
+from audit_service.files.names import CAMPAIGN_FILE, MODEL_FILE, ROWS_FILE, SNAPSHOT_FILE, rule_file
 from audit_workers.task import Outcome, Progress, Task
 from decision_audit.data.tables import Snapshot
 from decision_audit.deployment.frozen import Deployment

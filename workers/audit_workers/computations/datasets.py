@@ -3,8 +3,7 @@ import signal
 
 from pydantic import TypeAdapter
 
-from audit_service.jobs.kinds import SNAPSHOT_FILE
-from audit_service.jobs.models import upload_name
+from audit_service.files.names import SNAPSHOT_FILE, upload_name
 from audit_service.references.schema import Reference
 from audit_service.references.snapshot import write_reference_snapshot
 from audit_workers.task import STOP_SIGNAL, Outcome, Progress, Task

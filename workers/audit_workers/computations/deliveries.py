@@ -1,13 +1,12 @@
 import signal
+from datetime import UTC, datetime
 from typing import NoReturn
 
 import httpx
 from standardwebhooks import Webhook
 
 from audit_service.addresses import guarded_client, retry_after
-from audit_service.errors import OutageError, ServiceError
-from audit_service.tables import now
-from audit_service.webhooks.events import GONE
+from audit_service.errors import WEBHOOK_GONE, OutageError, ServiceError
 from audit_workers.task import Outcome, Progress, Task
 
 TIMEOUT_SECONDS = 15
@@ -18,7 +17,7 @@ def deliver(task: Task, progress: Progress) -> Outcome:
     # A receiver that trickles its headers never trips the timeout.
     signal.signal(signal.SIGALRM, _give_up)
     signal.alarm(2 * TIMEOUT_SECONDS)
-    body, sent_at = task.request["body"], now()
+    body, sent_at = task.request["body"], datetime.now(UTC)
     headers = {
         "content-type": "application/json",
         "webhook-id": task.job_id,
@@ -33,7 +32,8 @@ def deliver(task: Task, progress: Progress) -> Outcome:
             if reply.is_success:
                 return Outcome()
             if reply.status_code == httpx.codes.GONE:
-                raise ServiceError(410, GONE, "The webhook's address answered 410, so nothing more is sent to it.")
+                detail = "The webhook's address answered 410, so nothing more is sent to it."
+                raise ServiceError(410, WEBHOOK_GONE, detail)
             raise _not_taken(f"answered {reply.status_code}", retry_after(reply))
     except httpx.HTTPError as error:
         raise _not_taken(f"could not be reached ({type(error).__name__})") from None

@@ -1,6 +1,5 @@
-from audit_service.deployments.models import RULE_FILE
-from audit_service.follow_ups.schemas import Plan, role
-from audit_service.jobs.kinds import CAMPAIGN_FILE, SNAPSHOT_FILE
+from audit_service.files.names import CAMPAIGN_FILE, RULE_FILE, SNAPSHOT_FILE
+from audit_service.follow_ups.plan import Plan, role
 from audit_workers.computations.audits import outcome_of
 from audit_workers.task import Outcome, Progress, Task
 from decision_audit.campaigns.history import History, Sent

@@ -1,4 +1,4 @@
-from audit_service.jobs.kinds import SNAPSHOT_FILE
+from audit_service.files.names import SNAPSHOT_FILE
 from audit_workers.task import Outcome, Progress, Task
 from decision_audit.data.tables import Snapshot
 from decision_audit.schema.study import StudyPart, StudyRequest
