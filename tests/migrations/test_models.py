@@ -1,8 +1,10 @@
-"""An upgrade rewrites the stored models, of which 0.1.0's could list every value of a column of addresses."""
+"""An upgrade rewrites the stored audits, in which 0.1.0 could list every value of a column of addresses."""
 
 import pytest
+from sqlalchemy import MetaData, Table, select
 
 from audit_service.errors import ServiceError, unavailable
+from audit_service.jobs.models import Job
 from audit_service.runtime import Runtime
 from audit_service.settings import Settings
 from audit_service.upkeep.upgrade import upgrade_installation
@@ -58,3 +60,24 @@ def test_a_missing_or_damaged_model_does_not_stop_the_others(runtime):
     runtime.storage.replace(damaged, b'{"format": 1, "rec')
     upgrade_installation(runtime)
     assert upgraded(models(runtime)[sound]) is None
+
+
+def test_a_result_keeps_only_the_other_arms_that_its_data_shows_to_be_common(runtime):
+    def note(labels):
+        message = f"`arm` in the log also holds {labels}. Those rows were left out."
+        return [{"code": "other_arms", "severity": "info", "message": message}]
+
+    # The last audit's data set has been deleted.
+    before = ["`1`", "`1` and `stray@example.com`", "`1`, `stray@example.com` and 3 more"]
+    with runtime.write() as session:
+        jobs = Table("jobs", MetaData(), autoload_with=session.connection())
+        audits = session.execute(jobs.select().filter_by(kind="audit", status="succeeded").order_by(jobs.c.id)).all()
+        for audit, labels in zip(audits, before, strict=True):
+            session.execute(jobs.update().filter_by(id=audit.id).values(result=audit.result | {"checks": note(labels)}))
+    upgrade_installation(runtime)
+
+    with runtime.read() as session:
+        results = [session.scalar(select(Job.result).filter_by(id=audit.id)) for audit in audits]
+    after = ["`1`", "`1`, among other labels", "other labels"]
+    assert results == [audit.result | {"checks": note(labels)} for audit, labels in zip(audits, after, strict=True)]
+    assert not any(b"stray@" in file.read_bytes() for file in runtime.settings.data_dir.glob("*.db*"))

@@ -8,7 +8,7 @@ from audit_service.files.mark import ADVICE, adopt_storage, is_marked, join_stor
 from audit_service.jobs.kinds import KINDS
 from audit_service.jobs.models import Job
 from audit_service.runtime import Runtime
-from audit_service.upkeep.models import upgrade_models
+from audit_service.upkeep.audits import upgrade_audits
 
 SAMPLED_JOBS = 50
 
@@ -26,7 +26,7 @@ def upgrade_installation(runtime: Runtime) -> None:
     else:
         _require_some_file(runtime)
         adopt_storage(runtime.database, runtime.storage)
-    upgrade_models(runtime)
+    upgrade_audits(runtime)
 
 
 def _require_some_file(runtime: Runtime) -> None:

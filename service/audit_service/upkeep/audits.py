@@ -1,13 +1,14 @@
-"""Rewriting stored models in today's format, which keeps no text value that only a few people share."""
+"""Rewriting stored audits in today's form, which keeps no text value that only a few people share."""
 
 import structlog
 from sqlalchemy import select
 
 from audit_service.files.names import MODEL_FILE
-from audit_service.jobs.kinds import Kind
+from audit_service.jobs.kinds import Kind, kinds_like
 from audit_service.jobs.models import Job
 from audit_service.runtime import Runtime
 from audit_service.state import read_state, write_state
+from audit_service.upkeep.results import withhold_rare_labels
 
 # The id of the last audit done. A migration that changes the format sets it to "", and it is removed at the end.
 PROGRESS = "models upgraded up to"
@@ -15,16 +16,19 @@ PROGRESS = "models upgraded up to"
 log = structlog.get_logger()
 
 
-def upgrade_models(runtime: Runtime) -> None:
+def upgrade_audits(runtime: Runtime) -> None:
     while True:
-        # One model a transaction: the lock keeps two upgrades apart, and an interruption loses one step at most.
+        # One audit a transaction: the lock keeps two upgrades apart, and an interruption loses one step at most.
         with runtime.database.write(":models", patient=True) as session:
             if (done := read_state(session, PROGRESS)) is None:
                 return
-            later = select(Job).where(Job.kind == Kind.AUDIT, Job.status == "succeeded", Job.id > done)
+            later = select(Job).where(Job.kind.in_(kinds_like(Kind.AUDIT)), Job.status == "succeeded", Job.id > done)
             if audit := session.scalar(later.order_by(Job.id).limit(1).with_for_update()):
                 _upgrade_model(runtime, audit)
+                withhold_rare_labels(runtime, session, audit)
             write_state(session, PROGRESS, audit.id if audit else None)
+        if not audit:
+            runtime.database.erase_deleted()
 
 
 def _upgrade_model(runtime: Runtime, audit: Job) -> None:
