@@ -1,14 +1,10 @@
 """Finding and counting a project's own rows."""
 
-from typing import TypeVar
-
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from audit_service.errors import ServiceError, not_found
-from audit_service.tables import ProjectTable
-
-Row = TypeVar("Row", bound=ProjectTable)
+from audit_service.tables import ProjectTable, Row
 
 
 def find_own(session: Session, project: str, table: type[Row], row_id: str) -> Row:

@@ -3,7 +3,7 @@
 import secrets
 import time
 from datetime import UTC, datetime
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from sqlalchemy import JSON, DateTime, Dialect, MetaData, Text, TypeDecorator
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
@@ -54,6 +54,9 @@ class ProjectTable(Table):
     id: Mapped[str] = mapped_column(primary_key=True, sort_order=-1)
     project: Mapped[str] = mapped_column(sort_order=-1)
     created_at: Mapped[datetime] = mapped_column(default=now, sort_order=-1)
+
+
+Row = TypeVar("Row", bound=ProjectTable)
 
 
 class CreatedOnce(ProjectTable):

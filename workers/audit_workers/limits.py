@@ -41,12 +41,13 @@ class MemoryBudget:
         """Why the process must stop, if it must."""
         with suppress(psutil.NoSuchProcess):
             self._resident[pid] = psutil.Process(pid).memory_info().rss
-        limit = self._own_limit or self._total - psutil.Process().memory_info().rss
+        worker = psutil.Process().memory_info().rss
+        limit = self._own_limit or self._total - worker
         if self._resident[pid] > limit:
             return out_of_memory(limit)
         oldest_first = self._resident.copy()
         older = list(oldest_first.values())[: list(oldest_first).index(pid)]
-        others = psutil.Process().memory_info().rss + sum(max(0, size - self.inherited) for size in older)
+        others = worker + sum(max(0, size - self.inherited) for size in older)
         if older and others + self._resident[pid] > self._total:
             return Postponed(10 * self._retry_seconds, "waiting for memory")
         return None

@@ -39,13 +39,13 @@ class Worker:
         self.runtime = runtime
         audits = min(runtime.settings.concurrency, thread_count())
         # References and webhooks mostly wait for other people's servers, so many fit.
-        rooms = {
+        self.rooms = {
             Lane.AUDITS: Room(audits),
             Lane.TABLES: Room(3, 1),
             Lane.REFERENCES: Room(16, 2),
             Lane.WEBHOOKS: Room(16, 2),
         }
-        self.rooms, self.lanes = rooms, lanes
+        self.lanes = lanes
         self._threads_per_audit = thread_count() // audits
         self._memory = MemoryBudget(runtime.settings)
         self._held: dict[Lane, list[Job]] = {lane: [] for lane in Lane}

@@ -3,17 +3,16 @@
 import hashlib
 import re
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import suppress
 
 from anyio import from_thread
-from sqlalchemy.exc import SQLAlchemyError
 
 from audit_service.errors import ServiceError
 from audit_service.files.names import upload_name
-from audit_service.files.trash import ABANDONED_AFTER, discard, forget
+from audit_service.files.trash import forget
 from audit_service.jobs.models import Job
 from audit_service.jobs.service import check_room
 from audit_service.jobs.submission import Submitter
+from audit_service.storing import store_with_row
 
 FORM_START, HEAD_BYTES = re.compile(rb"--\S+\r\ncontent-disposition: *form-data", re.IGNORECASE), 200
 
@@ -21,29 +20,15 @@ FORM_START, HEAD_BYTES = re.compile(rb"--\S+\r\ncontent-disposition: *form-data"
 def accept_upload(submitter: Submitter, job: Job, body: AsyncIterator[bytes]) -> Job:
     runtime, digest = submitter.creation.context.runtime, hashlib.sha256()
 
-    def remove_upload() -> None:
-        with runtime.erase() as session:
-            discard(session, job.id)
-
-    runtime.verify_storage()
-    with runtime.write() as session:
-        if not submitter.creation.idempotency_key:
-            check_room(session, job.project, runtime.settings.max_queued_jobs)
-        discard(session, job.id, ABANDONED_AFTER)
-    try:
-        runtime.storage.write(upload_name(job.id), _checked(_pull(body), digest.update))
+    def submit() -> Job:
         job.request |= {"sha256": digest.hexdigest()}
-        accepted = submitter.submit(job, lambda session: forget(session, job.id))
-    except SQLAlchemyError:
-        raise  # The commit may have gone through. If not, the file is still trash.
-    except BaseException:
-        with suppress(Exception):  # first, since on a full disk the database cannot write until it is gone
-            runtime.storage.remove(job.id)
-        remove_upload()
-        raise
-    if accepted is not job:
-        remove_upload()
-    return accepted
+        return submitter.submit(job, lambda session: forget(session, job.id))
+
+    # Before a long upload. A repeat is let through, since it adds no job.
+    if not submitter.creation.idempotency_key:
+        with runtime.read() as session:
+            check_room(session, job.project, runtime.settings.max_queued_jobs)
+    return store_with_row(runtime, job, upload_name(job.id), _checked(_pull(body), digest.update), submit)
 
 
 def _checked(chunks: Iterator[bytes], see: Callable[[bytes], None]) -> Iterator[bytes]:

@@ -1,16 +1,16 @@
 import hashlib
 
-from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
 from audit_service.deployments.models import NOUN, DeploymentRow
 from audit_service.files.names import MODEL_FILE, rule_file
-from audit_service.files.trash import ABANDONED_AFTER, discard, forget
+from audit_service.files.trash import forget
 from audit_service.http.idempotency import Creator
 from audit_service.jobs.kinds import Kind
 from audit_service.jobs.service import find_succeeded
 from audit_service.projects import add_within_limit
 from audit_service.runtime import Runtime
+from audit_service.storing import store_with_row
 from audit_service.tables import new_id
 from decision_audit.schema.deployment import DeploymentRequest
 
@@ -30,23 +30,7 @@ def create_deployment(creation: Creator, audit_id: str, request: DeploymentReque
         add_within_limit(session, row, MOST_DEPLOYMENTS)
         forget(session, row.id)
 
-    def remove_file() -> None:
-        with runtime.erase() as session:
-            discard(session, row.id)
-
-    with runtime.write() as session:
-        discard(session, row.id, ABANDONED_AFTER)
-    try:
-        runtime.storage.write(rule_file(row.id), [content])
-        created = creation.once(row, asked, add)
-    except SQLAlchemyError:
-        raise  # The commit may have gone through. If not, the file is still trash.
-    except Exception:
-        remove_file()
-        raise
-    if created is not row:
-        remove_file()
-    return created
+    return store_with_row(runtime, row, rule_file(row.id), [content], lambda: creation.once(row, asked, add))
 
 
 def _freeze(runtime: Runtime, row: DeploymentRow, request: DeploymentRequest) -> bytes:
@@ -59,10 +43,7 @@ def _freeze(runtime: Runtime, row: DeploymentRow, request: DeploymentRequest) ->
     with runtime.open_file(f"{audit.folder}/{MODEL_FILE}") as file:
         frozen = freeze(Scorer.from_json(file.read()), request, row.id)
     content = frozen.to_json().encode()
-    row.series, row.request, row.summary = (
-        audit.series,
-        frozen.request.model_dump(),
-        summarize(frozen).model_dump(mode="json"),
-    )
+    row.series, row.request = audit.series, frozen.request.model_dump()
+    row.summary = summarize(frozen).model_dump(mode="json")
     row.content_hash = hashlib.sha256(content).hexdigest()
     return content

@@ -8,7 +8,7 @@ from fastapi import Depends, Query
 from sqlalchemy import ColumnElement, select
 
 from audit_service.http.context import Caller
-from audit_service.projects import Row
+from audit_service.tables import Row
 from decision_audit.schema.base import Output
 
 Item = TypeVar("Item")

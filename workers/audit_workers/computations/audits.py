@@ -1,8 +1,8 @@
 from pyarrow import parquet
 
-from audit_service.files.names import CAMPAIGN_FILE, MODEL_FILE, ROWS_FILE, SNAPSHOT_FILE, rule_file
+from audit_service.files.names import CAMPAIGN_FILE, MODEL_FILE, ROWS_FILE, rule_file
+from audit_workers.computations.snapshots import snapshot
 from audit_workers.task import Outcome, Progress, Task
-from decision_audit.data.tables import Snapshot
 from decision_audit.deployment.frozen import Deployment
 from decision_audit.deployment.scorer import Scorer
 from decision_audit.pipeline import Audit, audit
@@ -11,9 +11,7 @@ from decision_audit.schema.targets import ScoreRequest
 
 
 def run_audit(task: Task, progress: Progress) -> Outcome:
-    tables = {
-        source: Snapshot(task.fetch(source, SNAPSHOT_FILE), task.content_hashes.get(source)) for source in task.inputs
-    }
+    tables = {source: snapshot(task, source) for source in task.inputs}
     finished = audit(
         AuditRequest.model_validate(task.request),
         tables.get("observational"),
@@ -31,7 +29,7 @@ def outcome_of(finished: Audit, task: Task) -> Outcome:
 
 
 def score_table(task: Task, progress: Progress) -> Outcome:
-    table = task.fetch("dataset", SNAPSHOT_FILE)
+    table = snapshot(task, "dataset")
     progress("scoring", 0.1)
     if deployment_id := task.request.get("deployment_id"):
         targets = Deployment.load(task.fetch_stored(rule_file(deployment_id))).target_list(table)

@@ -1,6 +1,7 @@
-from audit_service.files.names import CAMPAIGN_FILE, RULE_FILE, SNAPSHOT_FILE
+from audit_service.files.names import CAMPAIGN_FILE, RULE_FILE
 from audit_service.follow_ups.plan import Plan, role
 from audit_workers.computations.audits import outcome_of
+from audit_workers.computations.snapshots import snapshot
 from audit_workers.task import Outcome, Progress, Task
 from decision_audit.campaigns.history import History, Sent
 from decision_audit.data.tables import Snapshot
@@ -13,10 +14,10 @@ def follow_up(task: Task, progress: Progress) -> Outcome:
     plan = Plan.model_validate(task.request)
 
     def table(name: str) -> Snapshot | None:
-        return Snapshot(task.fetch(name, SNAPSHOT_FILE), task.content_hashes.get(name)) if name in task.inputs else None
+        return snapshot(task, name) if name in task.inputs else None
 
     def read(age: int) -> Sent:
-        outcomes = task.fetch(role("dataset", age), SNAPSHOT_FILE)
+        outcomes = snapshot(task, role("dataset", age))
         if (frozen := role("deployment", age)) in task.inputs:
             return Sent.of(Deployment.load(task.fetch(frozen, RULE_FILE)), outcomes, None, plan.campaigns[age])
         campaign = Campaign.read(task.fetch(role("score", age), CAMPAIGN_FILE))
