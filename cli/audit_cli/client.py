@@ -1,5 +1,6 @@
 """The service's HTTP API, as the commands use it."""
 
+import json
 import os
 import time
 import uuid
@@ -37,15 +38,14 @@ class Client:
 
     def post(self, path: str, body: Document) -> Document:
         """For a call that is answered at once."""
-        return self._send("POST", path, json=body, headers={"Idempotency-Key": uuid.uuid4().hex}).json()
+        return self._create(path, body).json()
 
     def delete(self, path: str) -> None:
         self._send("DELETE", path)
 
     def run(self, path: str, body: Document, title: str) -> Document:
         """Submits a job, and returns it once it has succeeded."""
-        accepted = self._send("POST", path, json=body, headers={"Idempotency-Key": uuid.uuid4().hex})
-        return self._finish(accepted.headers["Location"], title)
+        return self._finish(self._create(path, body).headers["Location"], title)
 
     def upload(self, path: Path, options: Document) -> Document:
         """Returns the finished data set, which lasts until `remove_datasets`."""
@@ -63,7 +63,7 @@ class Client:
     def refer(self, reference: Document, options: Document) -> Document:
         """Like `upload`, for data that the server fetches."""
         body = {"reference": reference, "options": options}
-        return self._finish_dataset(self._send("POST", "/v1/datasets", patience=0, json=body), "the reference")
+        return self._finish_dataset(self._create("/v1/datasets", body), "the reference")
 
     def keep_datasets(self) -> None:
         self._datasets.clear()
@@ -87,6 +87,11 @@ class Client:
         result = self.read(f"/v1/{collection}/{job_id}/result")
         self.download(f"/v1/{collection}/{job_id}/report", report)
         return {"id": job_id, "report": str(report), **result}
+
+    def _create(self, path: str, body: Document) -> httpx.Response:
+        headers = {"Content-Type": "application/json", "Idempotency-Key": uuid.uuid4().hex}
+        # httpx's own encoder would raise on an infinity or half a character, which the server refuses in words.
+        return self._send("POST", path, content=json.dumps(body), headers=headers)
 
     def _chunks(self, file: BinaryIO, stage: str) -> Iterator[bytes]:
         size = os.fstat(file.fileno()).st_size  # 0 for a pipe

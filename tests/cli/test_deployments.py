@@ -29,6 +29,9 @@ def test_every_route_has_a_command_and_they_agree(cli, shop, folder):
     assert cli.json(f"deployments show {made}")["treated"] == 2 * sum(live)
     assert made in cli("deployments list").stdout.splitlines()[1]
     assert "not JSON" in cli.fails(f"deployments decide {made} customers.csv", 2)
+    for unusable in ("1e999", r'"\ud800"'):
+        (folder / "odd.json").write_text(f'{{"age": {unusable}}}')
+        assert "not usable JSON" in cli.fails(f"deployments decide {made} odd.json", 3)
     assert "frozen" in cli.fails(f"targets customers.csv --deployment {made} --seed 1 --output list.csv", 2)
     assert cli(f"deployments delete {made}").exit_code == 0
     assert "There is no deployment" in cli.fails(f"deployments show {made}", 2)

@@ -1,5 +1,6 @@
 """The project's series, and one series' page."""
 
+from pathlib import Path
 from typing import Annotated
 from urllib.parse import quote
 
@@ -38,7 +39,7 @@ def series(
     say_line(f"Report: {report}")
 
 
-def _list(as_json: bool, url: str | None, data_dir: LocalDir) -> None:
+def _list(as_json: bool, url: str | None, data_dir: Path) -> None:
     from audit_cli.summaries import minute
 
     with connect(url, data_dir, runs_jobs=False) as client:
