@@ -74,7 +74,7 @@ def record():
         kept["answers"] = {name: service.client.read(f"/v1/{name}")["items"] for name in lists}
         files = Path(folder, "data/files")
         kept["files"] = {
-            name: base64.b64encode((files / name).read_bytes()).decode() for name in service.stored_files()
+            name: base64.b64encode((files / name).read_bytes()).decode() for name in service.runtime.storage.names()
         }
     FOLDER.mkdir(exist_ok=True)
     packed = gzip.compress(json.dumps(kept, default=str).encode(), mtime=0)
@@ -89,6 +89,7 @@ def restore(path, runtime):
         (schema := MetaData()).reflect(session.connection())
         for name, rows in kept["rows"].items():
             table = schema.tables[name]
+            session.execute(table.delete())  # what the migrations put there
             for row in rows:
                 values = {
                     column: value for column, value in row.items() if value is not None and column != "next_run_at"

@@ -7,7 +7,7 @@ from tests.support.client import id_of
 from tests.support.deployments import embedded, run_command
 from tests.support.fixtures import LOOPBACK
 
-pytestmark = pytest.mark.parametrize("recording", sorted(FOLDER.iterdir()), ids=lambda path: path.name)
+FIRST = FOLDER / "0.1.0.json.gz"
 
 
 def holds(now, before):
@@ -19,12 +19,14 @@ def holds(now, before):
     return now == before
 
 
+@pytest.mark.parametrize("recording", sorted(FOLDER.iterdir()), ids=lambda path: path.name)
 def test_every_row_and_file_comes_along(recording, database_url, tmp_path):
     kept = restore(recording, Runtime(Settings(data_dir=tmp_path / "data", database_url=database_url)))
     answers, requests, files = kept["answers"], kept["requests"], tmp_path / "data/files"
     for path in files.rglob("*"):
         path.chmod(0o755)
-    (quoting,) = [audit for audit in answers["audits"] if DELETED_CELL in str(audit)]
+    (quoting,) = [audit for audit in answers["audits"] if audit["error"] and not audit["series"]]
+    assert DELETED_CELL in quoting["error"]["detail"] or recording != FIRST
     del quoting["error"]["detail"], answers["schedules"][0]["next_run_at"]
 
     with embedded(tmp_path, database_url=database_url, api_key=KEY, grants={"default": LOOPBACK}) as service:
@@ -53,8 +55,9 @@ def test_every_row_and_file_comes_along(recording, database_url, tmp_path):
         )
 
 
-def test_an_upgrade_refuses_a_storage_that_holds_none_of_its_files(recording, tmp_path):
-    restore(recording, Runtime(Settings(data_dir=tmp_path)))
+def test_an_upgrade_refuses_a_storage_that_holds_none_of_its_files(tmp_path):
+    """Release 0.1.0 left no mark in its storage."""
+    restore(FIRST, Runtime(Settings(data_dir=tmp_path)))
     assert "none of this database's" in run_command(
         "migrate", exit_code=1, data_dir=tmp_path, storage_url=tmp_path / "new"
     )
