@@ -5,6 +5,21 @@ import pytest
 # Test processes run side by side, so each keeps to one core.
 os.environ.setdefault("DECISION_AUDIT_THREADS", "1")
 
+# The tests of each of these folders share servers, so one process runs them all. The longest go first.
+KEPT_TOGETHER = ["service", "workers", "docs", "clients", "cli", "migrations"]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """For `--dist loadgroup`. Other tests follow file by file, and so fill whichever process is free."""
+    places = {}
+    for item in items:
+        file = item.nodeid.partition("::")[0]
+        folder = file.split("/")[1]
+        places[item] = [*KEPT_TOGETHER, folder].index(folder)
+        item.add_marker(pytest.mark.xdist_group(folder if folder in KEPT_TOGETHER else file))
+    items.sort(key=places.get)
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():

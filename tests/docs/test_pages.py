@@ -14,7 +14,7 @@ from tests.support.processes import find_program
 
 ROOT = Path(__file__).parents[2]
 HOW_TOS = [f"docs/how-to/{page.name}" for page in sorted(ROOT.glob("docs/how-to/*.md"))]
-LOCAL, ON_A_SERVER = ["README.md", "docs/quick-start.md"], ["docs/command-line.md", *HOW_TOS]
+LOCAL, ON_A_SERVER = ["README.md", "docs/quick-start.md"], ["docs/api.md", "docs/command-line.md", *HOW_TOS]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 

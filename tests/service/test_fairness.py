@@ -74,11 +74,11 @@ def test_a_projects_slow_references_leave_room_for_another(service, receiver):
 
 
 def test_a_projects_slow_tables_leave_room_for_another(on_sqlite):
-    stuck, *_ = on_sqlite.freeze_mid_job(CSV, "/v1/datasets/upload")
+    _, stuck, _ = on_sqlite.freeze_mid_job(CSV, "/v1/datasets/upload")
     behind = on_sqlite.client.submit("/v1/datasets/upload", CSV)
     on_sqlite.new_client().upload(CSV)
     assert on_sqlite.client.read(behind)["status"] == "queued"
-    on_sqlite.client.delete(stuck)
+    stuck.resume()
     on_sqlite.client.succeed(behind)
 
 

@@ -11,6 +11,7 @@ import os
 import secrets
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -103,8 +104,8 @@ class Deployment:
 
     def stop(self):
         """Running jobs are handed back."""
-        for program in self.programs:
-            program.stop(signal.SIGINT)
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(lambda program: program.stop(signal.SIGINT), self.programs))
 
     def run(self, *arguments, exit_code=0, **settings):
         """Runs an operator's command, and returns what it printed."""

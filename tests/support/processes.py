@@ -20,12 +20,12 @@ def free_port():
 
 
 def wait_until(condition, seconds=90, every=0.02):
-    """Returns the condition's first true value."""
-    deadline = time.monotonic() + seconds
+    """Returns the condition's first true value. It asks ever more seldom, to leave the cores to what it waits for."""
+    started = time.monotonic()
     while not (value := condition()):
-        if time.monotonic() > deadline:
+        if (waited := time.monotonic() - started) > seconds:
             raise TimeoutError(f"still waiting after {seconds} s")
-        time.sleep(every)
+        time.sleep(max(every, min(waited / 20, 0.2)))
     return value
 
 

@@ -15,9 +15,9 @@ DENIED, SLOW_DOWN = (403, "AccessDenied"), (503, "SlowDown")
 
 class S3Server:
     def __init__(self):
-        from moto.server import DomainDispatcherApplication, create_backend_app
+        from moto.server import create_backend_app
 
-        self._moto, self._rules = DomainDispatcherApplication(create_backend_app), []
+        self._moto, self._rules = create_backend_app("s3"), []
         self.http = make_server("127.0.0.1", 0, self._answer, threaded=True)
         url = f"http://127.0.0.1:{self.http.server_port}"
         self.options = {"endpoint_url": url, "key": KEY, "secret": SECRET}

@@ -95,8 +95,9 @@ def running_pgbouncer(postgres, user="postgres"):
             "server_round_robin = 1\nserver_login_retry = 1\n"
         )
         command = [program, folder / "ini"]
+        # Its own quick way out is SIGQUIT, which a shell's background job ignores.
         with Program(
-            command, folder / "log", lambda it: "process up" in it.output(), signal.SIGQUIT, **as_user
+            command, folder / "log", lambda it: "process up" in it.output(), signal.SIGKILL, **as_user
         ) as pooler:
             pooler.port, pooler.url = port, partial(Postgres.url, pooler)
             yield pooler

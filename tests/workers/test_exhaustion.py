@@ -23,7 +23,7 @@ CSV = b"a,b\n1,2\n"
 
 
 def test_a_job_past_its_time_limit(tmp_path, receiver):
-    with embedded(tmp_path, job_seconds=3, grants={"default": LOOPBACK}, **QUICK) as service:
+    with embedded(tmp_path, job_seconds=1, grants={"default": LOOPBACK}, **QUICK) as service:
         stalled = service.client.submit("/v1/datasets", {"reference": {"kind": "https", "url": receiver.url}})
         assert service.client.wait(stalled)["error"]["code"] == "time_limit"
         assert service.computations() == []

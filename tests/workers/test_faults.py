@@ -1,6 +1,7 @@
 """Faults done to real processes."""
 
 import signal
+import socket
 
 import pytest
 from celery import Celery
@@ -162,6 +163,18 @@ def test_a_references_query_stops_with_its_job(single, postgres, how):
     wait_until(lambda: running not in queries())
     single.client.delete(job)
     wait_until(lambda: not queries())
+
+
+def test_a_reference_to_a_silent_server_holds_up_nothing_else(single):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        reference = {"kind": "https", "url": f"https://127.0.0.1:{silent.getsockname()[1]}/a.csv"}
+        stuck = single.client.submit("/v1/datasets", {"reference": reference})
+        silent.settimeout(60)
+        with silent.accept()[0]:
+            single.client.upload(CSV)
+            single.client.audit(single.request)
+            assert single.client.read(stuck)["status"] == "running"
+            single.client.delete(stuck)
 
 
 def test_a_cancel_reaches_a_worker_on_another_machine(cluster):

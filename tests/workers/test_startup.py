@@ -1,7 +1,9 @@
-"""A worker that could only fail its jobs does not start."""
+"""A worker loads no more than it needs, and does not start if it could only fail its jobs."""
 
 import subprocess
+import sys
 
+from audit_workers.forkserver import PRELOADED
 from tests.support.deployments import COMMAND, environment, run_command
 from tests.support.processes import free_port
 from tests.support.servers import Redis
@@ -13,6 +15,12 @@ def refusal(*arguments, variables=None, **settings):
     )
     assert done.returncode == 1 and "Traceback" not in done.stderr
     return done.stderr
+
+
+def test_the_fork_server_loads_the_engine_and_neither_the_api_nor_the_database():
+    script = f"import sys, {', '.join(PRELOADED)}; print(*sys.modules, flush=True)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert {"lightgbm", "decision_audit.pipeline"} <= loaded and not loaded & {"fastapi", "sqlalchemy", "sklearn"}
 
 
 def test_without_openmp(tmp_path):

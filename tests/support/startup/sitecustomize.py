@@ -13,3 +13,7 @@ def stop_if_asked():
 
 
 os.register_at_fork(after_in_child=stop_if_asked)
+
+# A computation gives way to its API. It must not give way to the other processes of a test run too.
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.nice = lambda _: 0
