@@ -23,10 +23,11 @@ def holds(now, before):
 def test_every_row_and_file_comes_along(recording, database_url, tmp_path):
     kept = restore(recording, Runtime(Settings(data_dir=tmp_path / "data", database_url=database_url)))
     answers, requests, files = kept["answers"], kept["requests"], tmp_path / "data/files"
-    for path in files.rglob("*"):
-        path.chmod(0o755)
     (quoting,) = [audit for audit in answers["audits"] if audit["error"] and not audit["series"]]
-    assert DELETED_CELL in quoting["error"]["detail"] or recording != FIRST
+    if recording == FIRST:  # it kept the cell, and let anyone read its files
+        assert DELETED_CELL in quoting["error"]["detail"]
+        for path in files.rglob("*"):
+            path.chmod(0o755)
     del quoting["error"]["detail"], answers["schedules"][0]["next_run_at"]
 
     with embedded(tmp_path, database_url=database_url, api_key=KEY, grants={"default": LOOPBACK}) as service:
