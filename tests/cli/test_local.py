@@ -34,6 +34,20 @@ def test_a_local_audit_equals_the_servers_whatever_surrounds_it(cli, folder):
     wait_until(lambda: not any(map(is_alive, family)))
 
 
+def test_a_local_decision_is_counted_before_the_command_ends(shop):
+    def run(line):
+        command = start(line)
+        stdout, stderr = command.communicate(timeout=120)
+        assert (command.returncode, stderr) == (0, "")
+        return json.loads(stdout)
+
+    run("audit --experiment experiment.csv --treatment coupon --outcome purchase --scores orders --json")
+    deployment = run("deploy --candidate everyone --json")["id"]
+    shop.population[:3].to_json("rows.json", orient="records")
+    run(f"deployments decide {deployment} rows.json")
+    assert run(f"deployments show {deployment} --json")["decided"] == 3
+
+
 def test_a_stopped_command_cancels_its_job_and_removes_its_uploads(server, folder, shop):
     client = server.new_client()
     key = client.headers["Authorization"].removeprefix("Bearer ")

@@ -15,6 +15,8 @@ import redis
 
 from tests.support.processes import Program, find_program, free_port, signal_all
 
+MEMORY = Path("/dev/shm")
+
 
 class Postgres(Program):
     def __init__(self, folder, as_user):
@@ -74,7 +76,9 @@ class Redis(Program):
 @contextmanager
 def _unprivileged_folder():
     """Postgres and PgBouncer refuse to run as root, and another user cannot enter pytest's own folders."""
-    with tempfile.TemporaryDirectory(prefix="postgres-") as name:
+    # Removing the thousands of files of a run's databases from a disk can take many seconds.
+    in_memory = MEMORY.is_dir() and shutil.disk_usage(MEMORY).free > 2**31
+    with tempfile.TemporaryDirectory(prefix="postgres-", dir=MEMORY if in_memory else None) as name:
         as_user = {"cwd": name}
         if os.geteuid() == 0:
             shutil.chown(name, "nobody")
