@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Generic, TypeVar
 
 from fastapi import Depends, Query
+from pydantic import ConfigDict, Field
 from sqlalchemy import ColumnElement, select
 
 from audit_service.http.context import Caller
@@ -15,9 +16,11 @@ Item = TypeVar("Item")
 
 
 class Page(Output, Generic[Item]):
+    # For each `Page[Item]`, pydantic would search every loaded module for a source that does not exist.
+    model_config = ConfigDict(use_attribute_docstrings=False)
+
     items: list[Item]
-    next_cursor: str | None
-    """Pass it as `cursor` to get the next page. Null on the last."""
+    next_cursor: str | None = Field(description="Pass it as `cursor` to get the next page. Null on the last.")
 
 
 @dataclass
