@@ -1,16 +1,14 @@
 """What every table shares."""
 
-import re
 import secrets
 import time
 from datetime import UTC, datetime
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from sqlalchemy import JSON, DateTime, Dialect, MetaData, Text, TypeDecorator
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 Document = dict[str, Any]
-ID_PATTERN = re.compile(r"[a-z_]+_[0-9a-f]{24}")
 
 
 def now() -> datetime:
@@ -56,6 +54,9 @@ class ProjectTable(Table):
     id: Mapped[str] = mapped_column(primary_key=True, sort_order=-1)
     project: Mapped[str] = mapped_column(sort_order=-1)
     created_at: Mapped[datetime] = mapped_column(default=now, sort_order=-1)
+
+
+Row = TypeVar("Row", bound=ProjectTable)
 
 
 class CreatedOnce(ProjectTable):

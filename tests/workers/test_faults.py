@@ -1,12 +1,13 @@
 """Faults done to real processes."""
 
 import signal
+import socket
 
 import pytest
 from celery import Celery
 
 from audit_service.broker import TASK
-from audit_service.tables import ID_PATTERN
+from audit_service.files.names import ID_PATTERN
 from tests.support.client import id_of
 from tests.support.fixtures import SMALL_STUDY
 from tests.support.processes import is_alive, is_stopped, signal_all, wait_until
@@ -162,6 +163,18 @@ def test_a_references_query_stops_with_its_job(single, postgres, how):
     wait_until(lambda: running not in queries())
     single.client.delete(job)
     wait_until(lambda: not queries())
+
+
+def test_a_reference_to_a_silent_server_holds_up_nothing_else(single):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        reference = {"kind": "https", "url": f"https://127.0.0.1:{silent.getsockname()[1]}/a.csv"}
+        stuck = single.client.submit("/v1/datasets", {"reference": reference})
+        silent.settimeout(60)
+        with silent.accept()[0]:
+            single.client.upload(CSV)
+            single.client.audit(single.request)
+            assert single.client.read(stuck)["status"] == "running"
+            single.client.delete(stuck)
 
 
 def test_a_cancel_reaches_a_worker_on_another_machine(cluster):
