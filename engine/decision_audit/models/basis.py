@@ -9,7 +9,7 @@ from decision_audit.arrays import Codes, Floats
 from decision_audit.data.features import CODES, MISSING, RARE, Feature, code_shares
 from decision_audit.models import tuning
 
-MOST_LEVELS, CUTS = 24, 40
+MOST_LEVELS, CUTS, FEW_VALUES = 24, 40, 3
 
 
 class Basis:
@@ -35,6 +35,16 @@ class Basis:
     def varying(self, count: int) -> list[int]:
         """Those of the first `count` features that are not the same for everyone."""
         return [j for j in range(count) if self.tables[j].shape[1]]
+
+    def main_shape(self, feature: int) -> Floats:
+        """With variance one: a number's first wave, which an outlier cannot sway, or a text's most frequent level."""
+        shape = self.tables[feature][:, len(tuning.TRENDS) * self.is_ordered(feature)]
+        return shape / max(np.sqrt(self.shares[feature] @ shape[:CODES] ** 2), 1e-3)
+
+    def is_ordered(self, feature: int) -> bool:
+        """A number with values enough for a trend."""
+        values = int(np.count_nonzero(self.shares[feature][:MISSING]))
+        return self.features[feature].kind != "text" and values > FEW_VALUES
 
     def rarity(self, feature: int) -> Floats:
         """Of each code: one where all are as frequent."""
@@ -80,7 +90,7 @@ def _number_shapes(feature: Feature, share: Floats) -> Floats:
     rank, count = np.cumsum(known) - known / 2, int(np.count_nonzero(known))
     wave = np.arange(1, min(tuning.WAVES, count - 1) + 1)
     shapes = np.cos(np.pi * rank[:, None] * wave) / wave
-    if count > 3:
+    if count > FEW_VALUES:
         trends = np.column_stack([ndtri(rank.clip(0.002, 0.998)), _bin_values(feature)])
         trends -= known @ trends
         shapes = np.hstack([tuning.TRENDS * (trends / np.sqrt(known @ trends**2)).clip(-6, 6), shapes])

@@ -15,8 +15,9 @@ from scipy.special import expit, logit
 from decision_audit.arrays import Floats, Integers
 from decision_audit.models import tuning
 from decision_audit.models.design import Design, Hint, by_promise
-from decision_audit.models.effect import Effect
-from decision_audit.models.forms import Beliefs
+from decision_audit.models.details import fit_details
+from decision_audit.models.forms import Beliefs, Effect
+from decision_audit.models.leftover import Leftover
 from decision_audit.models.nodes import Curves, Linear, Node, Product, weighted_sum
 from decision_audit.models.noise import dispersion
 from decision_audit.models.residuals import Residuals
@@ -35,7 +36,7 @@ def fit_departures(
     from_log: Term | None = None,
     hints: Sequence[Sequence[Hint]] = (),
 ) -> Node:
-    """As wide as there are arms: zero for the control, for an arm with no rows, and on average over the treated.
+    """As wide as there are arms: zero for the control, for an arm with no rows, and about zero over the treated.
 
     `from_log` is as wide. `hints` has a list for each arm, which is empty where the log lacks the arm.
     """
@@ -72,11 +73,24 @@ def fit_departures(
     # The arms may also not differ at all, or just as the log says.
     alike = Posterior(parts[0])
     alike.update(gram, moment, PASSES * tuning.ARM_STEPS)
-    change *= expit(posterior.evidence - alike.evidence - logit(tuning.ARMS_ALIKE))
+    differ = float(expit(posterior.evidence - alike.evidence - logit(tuning.ARMS_ALIKE)))
 
     coefficients = np.zeros((start.shape[1], sample.arm_count))
-    coefficients[:, arms] = (centring @ (start + change.reshape(start.shape))).T  # which removes all that is shared
-    return _node(design, common, from_log, coefficients, arms)
+    coefficients[:, arms] = (centring @ (start + differ * change.reshape(start.shape))).T  # less all that is shared
+    each_arm = np.eye(sample.arm_count)
+    terms = [(_node(design, common, from_log, coefficients, arms), each_arm)]
+
+    # An arm's own details show best against all the other arms at once.
+    error -= sum(
+        own * design.predict(columns, scale, coefficients[:, arm]) for own, arm in zip(contrast, arms, strict=True)
+    )
+    for own, arm in zip(contrast, arms, strict=True):
+        left = Leftover.of(sample.x, weight * own * error, weight * own**2, scale)
+        curves, variance = design.curves(coefficients[len(columns) :, arm]), tuning.ARM_DETAILS * size
+        details = common.scale * fit_details(left, residuals, curves, variance, corrects=bool(beliefs.om))
+        terms.append((details.node, each_arm[arm]))
+        error -= own * details.values
+    return weighted_sum(terms)
 
 
 def _design(residuals: Residuals, scores: Floats, weight: Floats) -> Design:

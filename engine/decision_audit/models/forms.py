@@ -1,12 +1,16 @@
-"""The effect as a Bayesian regression, under one scale and several priors.
+"""What being treated at all does, as a Bayesian regression.
 
-effect(x) = slope × OM(x) + scale(x) × (shift + slope × baseline(x) + Σ curves(x) + segments(x))
+    effect(x) = slope × OM(x) + scale(x) × (shift + slope × baseline(x) + Σ curves(x) + segments(x))
+
+No one form of effect wins everywhere. It may add to the outcome or multiply its odds, vary much or hardly at all, and
+follow curves or segments. Each form counts by its prior chance times its marginal likelihood.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import softmax
 
 from decision_audit.arrays import Floats
 from decision_audit.models import tuning
@@ -15,7 +19,9 @@ from decision_audit.models.nodes import ONE, Curves, Product, weighted_sum
 from decision_audit.models.residuals import Residuals
 from decision_audit.models.segments import find_segments
 from decision_audit.models.shrinkage import Posterior
-from decision_audit.models.terms import Term
+from decision_audit.models.terms import Term, mix
+
+NEGLIGIBLE = 0.01
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,34 @@ class Beliefs:
     om_average: bool = True
 
 
+@dataclass(frozen=True)
+class Effect:
+    term: Term
+    scale: Term  # the forms' scales, each by its weight
+    curves: dict[int, Floats]  # by feature, likewise
+
+
+def average_forms(residuals: Residuals, beliefs: Beliefs) -> Effect:
+    forms = [form for form in beliefs.forms if form.multiplies < len(residuals.scales)]
+    with_segments = any(form.segments for form in forms)
+    scaled = [_Scaled(residuals, scale, beliefs, with_segments=with_segments) for scale in residuals.scales]
+    changes, evidence = zip(*(scaled[form.multiplies].solve(form) for form in forms), strict=True)
+    weights = softmax(evidence + np.log([form.chance for form in forms]))
+    weights[weights < NEGLIGIBLE] = 0  # they would make the model larger and no better
+    weights /= weights.sum()
+
+    effects, scales, totals, on_shapes = [], [], [], np.zeros(len(residuals.design.owners))
+    for multiplies, each in enumerate(scaled):
+        own = [place for place, form in enumerate(forms) if form.multiplies == multiplies]
+        if total := weights[own].sum():
+            change = weights[own] @ np.array([changes[place] for place in own])
+            effects.append(each.effect(change / total))
+            scales.append(each.scale)
+            totals.append(total)
+            on_shapes += change[len(each.terms) :]
+    return Effect(mix(effects, totals), mix(scales, totals), residuals.design.curves(on_shapes))
+
+
 def _segments(residuals: Residuals, scale: Term) -> tuple[Term, float] | None:
     """They are sought without OM, once for all models. So `combined` takes them up only where OM lacks them."""
     if scale not in residuals.segments:
@@ -37,7 +71,7 @@ def _segments(residuals: Residuals, scale: Term) -> tuple[Term, float] | None:
     return residuals.segments[scale]
 
 
-class Scaled:
+class _Scaled:
     """One scale's sufficient statistics. Each form is then solved without another look at the rows."""
 
     def __init__(self, residuals: Residuals, scale: Term, beliefs: Beliefs, *, with_segments: bool) -> None:
@@ -73,7 +107,7 @@ class Scaled:
             "shift": self.shift_sd,
             "baseline": tuning.BASELINE_SHARE * np.sqrt(variance),
             "other scale": tuning.OTHER_SCALE_SHARE * np.sqrt(variance),
-            "om": tuning.OM_SLOPE_SD,
+            "om": form.om_slope_sd,
             "segments": tuning.SEGMENTS_SD * form.segments,
         }
         evidence = self.log_likelihood
@@ -81,7 +115,11 @@ class Scaled:
             if "segments" not in self.terms:
                 return offset, -np.inf
             offset[len(self.terms) - 1] = 1
-            evidence += float(offset @ (self.moment - self.gram @ offset / 2)) - self.segments_cost
+            evidence -= self.segments_cost
+        if self.beliefs.om:  # another slope, at the same average
+            om = list(self.terms).index("om")
+            offset[[0, om]] = (form.om_slope - tuning.OM_SLOPE) * np.array([-self.gram[0, om] / self.gram[0, 0], 1])
+        evidence += float(offset @ (self.moment - self.gram @ offset / 2))
         posterior = Posterior(self.design.prior([sds[name] for name in self.terms], variance, self.beliefs.hints))
         change = posterior.update(self.gram, self.moment - self.gram @ offset)
         return offset + change, float(evidence + posterior.evidence)

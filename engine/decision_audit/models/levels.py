@@ -4,6 +4,7 @@ import numpy as np
 
 from decision_audit.arrays import Floats, Integers
 from decision_audit.models import tuning
+from decision_audit.models.shrinkage import log_factor
 
 _GRID = np.arange(-7.0, 12.0, 0.5)  # the logarithm of the effects' variance over what was expected
 
@@ -14,7 +15,7 @@ def level_effects(level: Integers, size: int, score: Floats, precision: Floats, 
     total -= information * total.sum() / (information.sum() or 1)
     variance = expected_variance * np.exp(_GRID)[:, None]
     gain = variance / (1 + variance * information)  # (grid, levels)
-    evidence = (gain * total**2 - np.log1p(variance * information)).sum(axis=1) / 2
+    evidence = log_factor(total, information, variance).sum(axis=1)
     evidence -= (_GRID / tuning.LEVELS_LOG_SD) ** 2 / 2
     weight = np.exp(evidence - evidence.max())
     return weight @ gain / weight.sum() * total

@@ -14,9 +14,9 @@ from decision_audit.models.basis import Basis
 from decision_audit.models.beliefs import from_nothing, from_om, of_an_amount
 from decision_audit.models.departures import fit_departures
 from decision_audit.models.design import as_hint
-from decision_audit.models.effect import Effect, fit_effect
+from decision_audit.models.effect import fit_effect
 from decision_audit.models.family import Family
-from decision_audit.models.forms import Beliefs
+from decision_audit.models.forms import Beliefs, Effect
 from decision_audit.models.guide import Guide
 from decision_audit.models.means import arm_means
 from decision_audit.models.model import values_of
@@ -74,7 +74,8 @@ def fit_part(
     def alone() -> tuple[Node, Node]:
         beliefs, one = for_part(from_nothing(residuals, hints)), residuals.scales[0]
         if forest:  # its values on its own rows hold their noise, so the departures are told only the average
-            return forest(residuals), fit_departures(residuals, Effect(mix([one], [residuals.average]), one), beliefs)
+            average = Effect(mix([one], [residuals.average]), one, {})
+            return forest(residuals), fit_departures(residuals, average, beliefs)
         common = fit_effect(residuals, beliefs)
         return common.term.node, fit_departures(residuals, common, beliefs)
 

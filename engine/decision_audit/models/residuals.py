@@ -11,6 +11,7 @@ from decision_audit.models import tuning
 from decision_audit.models.baseline import Baseline
 from decision_audit.models.basis import Basis
 from decision_audit.models.design import Design, Hint, promising, tree_features
+from decision_audit.models.leftover import Leftover
 from decision_audit.models.nodes import ONE
 from decision_audit.models.noise import LEAST_NOISE, dispersion
 from decision_audit.models.task import Task
@@ -64,6 +65,9 @@ class Residuals:
     def score(self, effect: Floats | float) -> Floats:
         """Each row's precision times its error under these effects."""
         return self._score - self.precision * effect
+
+    def leftover(self, effect: Floats | float, scale: Floats) -> Leftover:
+        return Leftover.of(self.sample.x, self.score(effect), self.precision, scale)
 
     @cached_property
     def tree_features(self) -> list[int]:

@@ -13,7 +13,9 @@ from scipy.special import xlogy
 from decision_audit.arrays import Codes, Floats
 from decision_audit.models import tuning
 from decision_audit.models.basis import Basis
+from decision_audit.models.leftover import Leftover
 from decision_audit.models.nodes import Curves, Node, product, weighted_sum
+from decision_audit.models.shrinkage import log_factor
 from decision_audit.models.terms import Term, mix
 
 CONDITIONS = 3
@@ -35,11 +37,11 @@ class SegmentSearch:
         self.owner = np.repeat([-1, *features], [1, *counts])
         self.prior = np.r_[tuning.NO_CONDITION, np.repeat((1 - tuning.NO_CONDITION) / len(counts) / counts, counts)]
 
-    def find(self, score: Floats, precision: Floats, variance: float) -> Segment:
-        """`variance` is the prior's, of what a segment adds. A row's `score` is its precision times its error."""
-        self.precision, self.total, self.variance = precision, float(precision.sum()), variance
-        self.score = score - precision * score.sum() / self.total
-        alone = self._log_posterior(np.ones(len(score)))
+    def find(self, left: Leftover, variance: float) -> Segment:
+        """`variance` is the prior's, of what a segment adds."""
+        self.score, self.precision, self.variance = left.score, left.precision, variance
+        self.total = float(left.precision.sum())
+        alone = self._log_posterior(np.ones(len(left.score)))
         order = np.argsort(-alone[1:], kind="stable") + 1
         best_features = list(dict.fromkeys(self.owner[order].tolist()))[: tuning.SEGMENT_STARTS]
         # A condition and its opposite fit alike, but lead to different segments.
@@ -57,12 +59,12 @@ class SegmentSearch:
             inside[place] = self._holds(chances[place])
 
         member = _product(inside)
-        moved, size = self.score @ member, precision @ member
+        moved, size = self.score @ member, self.precision @ member
         information = size - size**2 / self.total
         gain = float(moved / (information + 1 / variance))
         surprise = sum(xlogy(chance, chance / self.prior).sum() for chance in chances)
         evidence = float(self._log_factor(moved, size) - surprise + np.log(CONDITIONS))  # for the conditions' order
-        fit = gain * moved - gain**2 * (precision @ member**2 - size**2 / self.total) / 2
+        fit = gain * moved - gain**2 * (self.precision @ member**2 - size**2 / self.total) / 2
         node = product(map(self._node, chances))
         return Segment(mix([Term(node, member)], [gain]), evidence, float(fit - evidence))
 
@@ -92,8 +94,7 @@ class SegmentSearch:
         return (self._log_factor(*np.hstack(sums)) + np.log(self.prior)).round(5)
 
     def _log_factor(self, moved: Floats, size: Floats) -> Floats:
-        information = np.maximum(size - size**2 / self.total, 0)
-        return (moved**2 / (information + 1 / self.variance) - np.log1p(information * self.variance)) / 2
+        return log_factor(moved, np.maximum(size - size**2 / self.total, 0), self.variance)
 
     def _curves(self, chance: Floats) -> dict[int, Floats]:
         owners = np.unique(self.owner[chance > 0]).tolist()

@@ -3,15 +3,12 @@
 Trees find these late, since no one condition shows much alone.
 """
 
-import numpy as np
-
 from decision_audit.arrays import Floats
 from decision_audit.models import tuning
 from decision_audit.models.model import column_of
 from decision_audit.models.residuals import Residuals
 from decision_audit.models.segment_search import Segment, SegmentSearch
 from decision_audit.models.terms import Term, mix
-from decision_audit.models.thinning import thin
 
 
 def find_segments(residuals: Residuals, scale: Floats) -> tuple[Term, float] | None:
@@ -19,21 +16,17 @@ def find_segments(residuals: Residuals, scale: Floats) -> tuple[Term, float] | N
     features, x = list(residuals.design.tables)[: tuning.SEGMENT_FEATURES], residuals.sample.x
     if not features:
         return None
-    score, precision = scale * residuals.score(0), scale**2 * residuals.precision
-    score -= precision * score.sum() / precision.sum()
-    rows, factor = thin(np.abs(score), tuning.SEGMENT_ROWS)
-    kept = float(score @ score / ((score[rows] * factor) @ (score[rows] * factor) or 1)) or 1  # of the information
-    score, precision = (kept * factor * each[rows] for each in (score, precision))
-    search = SegmentSearch(residuals.basis, x[rows], features)
+    left = residuals.leftover(0, scale).thinned(tuning.SEGMENT_ROWS)
+    search = SegmentSearch(residuals.basis, left.x, features)
     found: list[Segment] = []
     for _ in range(tuning.MOST_SEGMENTS):
-        segment = search.find(score, precision, tuning.SEGMENT_SIZE * (residuals.variance + residuals.average**2))
+        segment = search.find(left, tuning.SEGMENT_SIZE * (residuals.variance + residuals.average**2))
         if segment.evidence < (0 if found else tuning.FIRST_SEGMENT_EVIDENCE):
             break
         found.append(segment)
-        score = score - precision * segment.term.values
+        left = left.less(segment.term.values)
     if not found:
         return None
     total = mix([segment.term for segment in found], [1] * len(found))
-    values = total.values if isinstance(rows, slice) else column_of(total.node, x)
-    return Term(total.node, values), sum(segment.cost for segment in found) / kept
+    values = total.values if len(left.x) == len(x) else column_of(total.node, x)
+    return Term(total.node, values), sum(segment.cost for segment in found) / left.kept

@@ -22,6 +22,11 @@ class Prior:
     kept: float = 1.0  # the pooled groups, as a share of those that they were picked from
 
 
+def log_factor(moved: Floats, information: Floats, variance: Floats | float) -> Floats:
+    """The log Bayes factor of one normal coefficient against none, from its Σ score and Σ precision."""
+    return (moved**2 / (information + 1 / variance) - np.log1p(information * variance)) / 2
+
+
 def joined(priors: Sequence[Prior]) -> Prior:
     """Of the sum of independent sets of coefficients."""
     firsts = np.cumsum([0, *(len(prior.variance) for prior in priors)])

@@ -9,16 +9,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+OM_SLOPE, OM_SLOPE_SD = 0.9, 0.35  # of the true effect on OM's
+
 
 class Form(NamedTuple):
     multiplies: bool  # the odds or the amount; else the effect adds to the outcome
     size: float  # its variance between people, against what is expected
     chance: float  # before the data, up to a constant
     segments: bool = False
+    om_slope: float = OM_SLOPE
+    om_slope_sd: float = OM_SLOPE_SD
 
 
 # Curves
-WAVES = 6
+WAVES = 4
 TRENDS = np.array([0.8, 0.5])  # of the normal score and of the value, against the first wave
 FULL_CURVES, MOST_CURVES = 16, 64  # features that get every shape, and that get at least their trends
 # How many observations' worth of trust goes to the expected variance of a curve, of a pool of them, and of a slope.
@@ -50,6 +54,11 @@ HINT_PROMISE, HINT_RIDGE = 15.0, 1e-3  # a hint's say in which features get curv
 TREES: dict[str, Any] = {"learning_rate": 0.2, "min_sum_hessian_in_leaf": 40, "lambda_l2": 50}
 TREES_EVIDENCE = 3.0  # in log-likelihood, on rows that they were not grown on
 
+# Details. Sizes are variances: a jump's against its curve's, and an interaction's against all the curves'.
+JUMP_FEATURES, JUMP_STRENGTH, JUMP_ODDS, JUMP_SIZE = 8, 5.0, 1.0, 5.0  # a curve's strength is its squared z-score
+PAIRED_FEATURES, MOST_PAIRS, PAIR_ODDS, PAIR_SIZE = 16, 4, 2.0, 0.06
+HEREDITY = 3.0  # how far a feature's own curve raises its odds of interacting
+
 # Segments
 SEGMENT_FEATURES, SEGMENT_STARTS, MOST_SEGMENTS = 16, 2, 4
 NO_CONDITION = 0.3  # the chance that one of the three is not needed
@@ -58,15 +67,14 @@ FIRST_SEGMENT_EVIDENCE = -1.0  # a little short of even odds, since the forms ar
 
 # `combined`. The correction's expected variance is a share of the effect's plus a share of OM's.
 CORRECTION, OM_CORRECTION = 0.015, 0.0015
-OM_SLOPE, OM_SLOPE_SD = 0.9, 0.35
 OM_AVERAGE_SD = 0.4  # as a share of that average; the tails are heavy
 OM_HINT, SIDE_HINT = 1.5, 0.6  # how far it is expected to follow OM's curves, and the baseline's and the propensity's
-CORRECTION_FORMS = [
-    Form(multiplies=False, size=1, chance=0.3),
-    Form(multiplies=False, size=15, chance=0.1),
+CORRECTION_FORMS = [  # for each scale: the log is right, it is bent, or it lacks a segment
+    Form(multiplies=False, size=0.2, chance=0.4, om_slope=1, om_slope_sd=0.2),
+    Form(multiplies=False, size=10, chance=0.25, om_slope=0.6, om_slope_sd=0.4),
     Form(multiplies=False, size=5, chance=0.05, segments=True),
-    Form(multiplies=True, size=1, chance=0.5),
-    Form(multiplies=True, size=15, chance=0.1),
+    Form(multiplies=True, size=0.2, chance=0.7, om_slope=1, om_slope_sd=0.2),
+    Form(multiplies=True, size=10, chance=0.25, om_slope=0.6, om_slope_sd=0.4),
     Form(multiplies=True, size=5, chance=0.05, segments=True),
 ]
 
@@ -77,10 +85,11 @@ AMOUNT_SD, AMOUNT_VARIANCE = 0.05, 0.001
 # Several arms. Variances are against that of the common effect.
 ARMS_ALIKE = 0.3  # the chance that they do not differ at all
 SHARED, DEPARTURE, SHIFT, LADDER_SD = 3.0, 0.12, 0.2, 0.3
-ARM_SLOPE, ARM_SLOPE_SD, ARM_CORRECTION, ARM_OM_CORRECTION = 0.85, 0.4, 0.08, 0.005  # as for `combined`
+ARM_SLOPE, ARM_SLOPE_SD, ARM_CORRECTION, ARM_OM_CORRECTION = 0.95, 0.3, 0.08, 0.005  # as for `combined`
+ARM_DETAILS = 0.01  # what an arm's own details are expected to be a part of
 ARM_STEPS = 3
 
 # The most that a step reads. These trade time against regret; `python -m benchmarks.shapes` gives the time.
 BASELINE_ROWS, ROWS_A_LEVEL, NEWTON_ROWS = 100_000, 100, 15_000
 GRAM_ROWS, SEGMENT_ROWS, TREE_ROWS, HINT_ROWS = 50_000, 30_000, 100_000, 3_000
-TREE_FEATURES, ARM_SHAPES = 40, 480
+PAIR_ROWS, TREE_FEATURES, ARM_SHAPES = 200_000, 40, 480
