@@ -19,7 +19,6 @@ from decision_audit.models.details import fit_details
 from decision_audit.models.forms import Beliefs, Effect
 from decision_audit.models.leftover import Leftover
 from decision_audit.models.nodes import Curves, Linear, Node, Product, weighted_sum
-from decision_audit.models.noise import dispersion
 from decision_audit.models.residuals import Residuals
 from decision_audit.models.shrinkage import Posterior, Prior, joined
 from decision_audit.models.terms import Term
@@ -46,7 +45,7 @@ def fit_departures(
         return Linear(np.zeros(sample.arm_count))
     contrast = (sample.arm == arms[:, None]) - residuals.probability.T[arms]  # (treated arms, rows)
     error, among_treated = task.response - task.contrast * common.term.values, task.weight * (sample.arm > 0)
-    weight = task.weight / dispersion(among_treated * error, among_treated, sample.unit)
+    weight = task.weight / residuals.dispersion_of(among_treated * error, among_treated)
     design = _design(residuals, contrast * (weight * scale * error), weight)
     logged = np.zeros_like(contrast) if from_log is None else from_log.values.T[arms]
     om = beliefs.om.values if beliefs.om else np.zeros(len(sample))

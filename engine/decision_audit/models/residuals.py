@@ -53,7 +53,7 @@ class Residuals:
         self.noise = max(sample.mean(error**2), LEAST_NOISE)
         # A small arm may have had few events by luck, so the noise is at least what all arms show together.
         pooled = (probability[:, 0] * (1 - probability[:, 0])) @ (weight * error) ** 2 / self.task.leverage.sum()
-        self.dispersion = max(dispersion(score, self.task.leverage, sample.unit), float(pooled))
+        self.dispersion = max(self.dispersion_of(score, self.task.leverage), float(pooled))
         self.precision = self.task.leverage / self.dispersion
         self._score = weight * self.task.contrast * self.task.response / self.dispersion
         self.ranked = promising(basis, sample.x, score, hints)
@@ -61,6 +61,11 @@ class Residuals:
         self.segments: dict[Term, tuple[Term, float] | None] = {}  # by scale, once sought
         # How much effects are expected to vary: with their average, and with the outcome's noise.
         self.variance = tuning.BY_AVERAGE * self.average**2 + tuning.BY_NOISE[family.link] * self.noise
+
+    def dispersion_of(self, score: Floats, information: Floats) -> float:
+        """Under the noisier scale. An effect that multiplies leans on big spenders, whose noise is easily understated."""
+        scales = (each.values for each in self.scales)
+        return max(dispersion(score * scale, information * scale**2, self.sample.unit) for scale in scales)
 
     def score(self, effect: Floats | float) -> Floats:
         """Each row's precision times its error under these effects."""

@@ -36,7 +36,7 @@ BASELINE_TREES: dict[str, Any] = {"learning_rate": 0.25, "max_delta_step": 4}
 LEAF_ROWS, FEW_ROWS = 20, 5_000
 TOP_AMOUNTS = 0.995  # no amount is expected above this quantile of those expected so far
 LEAST_BASELINE_SD = 0.2  # a flatter baseline is not stretched into a signal
-NOISE_FLOOR = 0.1  # added to each row's variance, as a share of the mean one
+NOISE_FLOOR = 0.05  # added to each row's variance, as a share of the mean one
 
 # The effect. Its expected variance between people is a share of its squared average plus a share of the noise.
 BY_AVERAGE, BY_NOISE = 0.1, {"logistic": 0.0015, "exp": 0.0015, "identity": 0.009}
