@@ -11,6 +11,7 @@ from decision_audit.evaluation.winners_curse import flattery, shrink
 from decision_audit.models.model import Model
 from decision_audit.policy.allocation import allocate
 from decision_audit.policy.problem import Problem
+from decision_audit.schema.base import Z_95
 from decision_audit.schema.judgement import BROKEN
 from decision_audit.schema.request import MODELS
 
@@ -35,7 +36,7 @@ class Choice:
 
     def reaching(self, recent: Estimate) -> "Choice":
         """With intervals that also hold what the same decisions earned in the recent periods."""
-        more = max(0, (abs(recent.mean - self.value.mean) / 1.96 + recent.error) ** 2 - self.value.error**2)
+        more = max(0, (abs(recent.mean - self.value.mean) / Z_95 + recent.error) ** 2 - self.value.error**2)
         value, *leads = (
             replace(each, extra_variance=each.extra_variance + more) for each in (self.value, *self.leads.values())
         )

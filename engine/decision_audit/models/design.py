@@ -1,7 +1,8 @@
 """The columns of a regression: other models' predictions, and a smooth curve for each feature."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -11,6 +12,8 @@ from decision_audit.models import tuning
 from decision_audit.models.basis import Basis
 from decision_audit.models.shrinkage import Prior
 from decision_audit.models.thinning import thin
+
+Mixing = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True)
@@ -90,9 +93,13 @@ class Design:
         shapes = (table.T.take(self.codes[j][self.rows], axis=1) for j, table in self.tables.items())
         self.shapes = np.vstack([np.empty((0, len(importance[self.rows]))), *shapes])  # (shapes, rows)
 
-    def gram(self, columns: Floats, scale: Floats, precision: Floats) -> Floats:
-        """`columns` is (columns, rows)."""
+    def gram(self, columns: Floats, scale: Floats, precision: Floats, mixing: Mixing | None = None) -> Floats:
+        """`columns` is (columns, rows). `mixing` changes each column first, and may draw on all its rows."""
         root = np.sqrt(precision[self.rows] * self.factor)
+        if mixing:
+            shapes = (scale * table.T.take(self.codes[j], axis=1) for j, table in self.tables.items())
+            mixed = root * np.vstack([mixing(block)[:, self.rows] for block in chain([columns], shapes)])
+            return mixed @ mixed.T
         matrix = np.empty((len(columns) + len(self.shapes), len(root)))
         np.multiply(columns[:, self.rows], root, out=matrix[: len(columns)])
         np.multiply(self.shapes, root * scale[self.rows], out=matrix[len(columns) :])

@@ -90,15 +90,16 @@ class _Scaled:
 
         # Coefficients are measured from a start at which the average effect is the expected one.
         self.start = np.array([tuning.OM_SLOPE * (name == "om") for name in self.terms])
-        along = residuals.precision * scale.values
-        wanted = float(scale.values @ residuals.score(0))
+        likelihood = residuals.likelihood
+        at_zero = likelihood.score(0)
+        along, wanted = at_zero - likelihood.score(scale.values), float(scale.values @ at_zero)
         if beliefs.average_sd:
             wanted = float(along @ beliefs.om.values) if beliefs.om and beliefs.om_average else 0
         self.start[0] = (wanted - along @ (self.start @ self.columns)) / (along @ scale.values)
         started = self.start @ self.columns
-        self.log_likelihood = residuals.log_likelihood(started)
-        self.gram = self.design.gram(self.columns, scale.values, residuals.precision)
-        self.moment = self.design.moment(self.columns, scale.values, residuals.score(started))
+        self.log_likelihood = likelihood.of(started)
+        self.gram = likelihood.gram(self.design, self.columns, scale.values)
+        self.moment = self.design.moment(self.columns, scale.values, likelihood.score(started))
 
     def solve(self, form: tuning.Form) -> tuple[Floats, float]:
         """The coefficients' change from the start, and the form's log marginal likelihood."""

@@ -12,6 +12,7 @@ from decision_audit.models.baseline import Baseline
 from decision_audit.models.basis import Basis
 from decision_audit.models.design import Design, Hint, promising, tree_features
 from decision_audit.models.leftover import Leftover
+from decision_audit.models.likelihood import Likelihood
 from decision_audit.models.nodes import ONE
 from decision_audit.models.noise import LEAST_NOISE, dispersion
 from decision_audit.models.task import Task
@@ -54,6 +55,7 @@ class Residuals:
         # A small arm may have had few events by luck, so the noise is at least what all arms show together.
         pooled = (probability[:, 0] * (1 - probability[:, 0])) @ (weight * error) ** 2 / self.task.leverage.sum()
         self.dispersion = max(self.dispersion_of(score, self.task.leverage), float(pooled))
+        self.likelihood = Likelihood(self.task, error, [each.values for each in self.scales], float(pooled))
         self.precision = self.task.leverage / self.dispersion
         self._score = weight * self.task.contrast * self.task.response / self.dispersion
         self.ranked = promising(basis, sample.x, score, hints)
@@ -63,7 +65,7 @@ class Residuals:
         self.variance = tuning.BY_AVERAGE * self.average**2 + tuning.BY_NOISE[family.link] * self.noise
 
     def dispersion_of(self, score: Floats, information: Floats) -> float:
-        """Under the noisier scale. An effect that multiplies leans on big spenders, whose noise is easily understated."""
+        """Under the noisier scale: an effect that multiplies leans on big spenders, who are the noisiest."""
         scales = (each.values for each in self.scales)
         return max(dispersion(score * scale, information * scale**2, self.sample.unit) for scale in scales)
 
@@ -78,7 +80,3 @@ class Residuals:
     def tree_features(self) -> list[int]:
         score = self.score(self.average * self.scales[-1].values)
         return tree_features(self.basis, self.task.x, score, self.task.folds(MEMBER_FOLDS))
-
-    def log_likelihood(self, effect: Floats) -> float:
-        """Against no effect."""
-        return float(effect @ self.score(effect / 2))

@@ -31,6 +31,16 @@ def test_arms_that_work_on_different_people_are_told_apart():
     assert error(study.effects(study.models()["em"], people), true) < 0.12
 
 
+def test_an_interaction_is_credited_to_the_one_arm_that_has_it():
+    def apart(table):
+        return np.outer(np.tanh(table.b) * np.tanh(table.c), [0.8, 0, 0])
+
+    (table, _), (people, true) = offers(12_000, 0, apart, 4), offers(2_000, 9, apart, 4)
+    study = Study(list("abcd"), table)
+    found = study.effects(study.models()["em"], people)
+    assert error(found[:, 0] - found[:, 1], true[:, 0]) < true[:, 0].std() / 2
+
+
 def test_an_arm_that_the_log_lacks_borrows_the_common_effect():
     def alike(table):
         return np.tile(np.tanh(table.b.to_numpy())[:, None], 3)

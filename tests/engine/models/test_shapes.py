@@ -40,6 +40,47 @@ def test_a_segment_of_three_conditions_is_found_with_its_edges():
     assert np.mean((em(table(6_000, 0), people) > 0.5) == people.effect) > 0.97
 
 
+def test_a_jump_beside_a_curve_keeps_its_edge():
+    def table(rows, seed):
+        drawn = shoppers(rows, seed)
+        return with_noise(drawn, np.tanh(drawn.c) + 0.8 * (drawn.b > 0.25))
+
+    people = table(3_000, 9).assign(c=0.0)
+    below, above = (em(table(12_000, 0), people.assign(b=b)).mean() for b in (0.1, 0.4))
+    assert above - below == pytest.approx(0.8, abs=0.2)
+
+
+def test_two_features_that_show_nothing_alone_are_found_together():
+    def table(rows, seed):
+        drawn = shoppers(rows, seed)
+        return with_noise(drawn, 0.4 * np.tanh(drawn.b) * np.tanh(drawn.c))
+
+    people = table(3_000, 9)
+    assert error(em(table(8_000, 0), people), people.effect) < people.effect.std() / 2
+
+
+def test_where_stores_were_randomized_their_customers_are_still_told_apart():
+    def table(rows, seed):
+        drawn, rng = shoppers(rows, seed), np.random.default_rng([seed, 1])
+        store = rng.integers(40, size=rows)
+        drawn = with_noise(drawn.assign(cluster=store, t=store % 2), 0.2 * np.tanh(drawn.b), seed)
+        return drawn.assign(y=drawn.y + 0.5 * rng.normal(size=40)[store])
+
+    people = table(3_000, 9)
+    misses = [(em(table(8_000, seed), people) - people.effect).std() for seed in range(4)]
+    assert np.mean(misses) < people.effect.std() / 2
+
+
+def test_noise_among_big_spenders_does_not_pass_for_an_effect():
+    def table(rows, seed):
+        drawn = shoppers(rows, seed)
+        return drawn.assign(spend=drawn.spend * np.exp(0.3 * drawn.c), effect=drawn.effect * np.exp(0.9 * drawn.c))
+
+    people = table(3_000, 9)
+    found = [em(table(5_000, seed), people, outcomes=["spend"]) for seed in range(8)]
+    assert np.mean([np.corrcoef(each, people.effect)[0, 1] for each in found]) > 0.8
+
+
 def test_trees_take_up_what_curves_and_segments_cannot():
     def table(rows, seed):
         drawn = shoppers(rows, seed)
