@@ -43,7 +43,12 @@ def boost_what_is_left(task: Task, features: list[Feature], columns: Sequence[in
     """Trees for the task's departure from its average, if the rows of fold 0 clearly bear them out."""
     fold = task.folds(MEMBER_FOLDS)
     members = _grow_on_task(task, features, columns, fold, 1, tuning.TREES, tuning.TREES_EVIDENCE)
-    return join(members, task.x, fold) if members else None
+    if not members:
+        return None
+    # A few extreme outcomes can pass for a gain in loss, but not for agreement among many rows.
+    trees, error = join(members, task.x, fold), task.target - task.average
+    agreement = np.bincount(task.unit, (fold == 0) * task.leverage * error * trees.values)
+    return trees if agreement.sum() > tuning.TREES_AGREEMENT * np.linalg.norm(agreement) else None
 
 
 def _grow_on_task(

@@ -52,7 +52,7 @@ BASELINE_SHARE, OTHER_SCALE_SHARE = 1.0, 0.5  # standard deviations, against tha
 OWN_HINT = 0.8  # how far the effect's curves are expected to follow the baseline's
 HINT_PROMISE, HINT_RIDGE = 15.0, 1e-3  # a hint's say in which features get curves; the ridge of its own fit
 TREES: dict[str, Any] = {"learning_rate": 0.2, "min_sum_hessian_in_leaf": 40, "lambda_l2": 50}
-TREES_EVIDENCE = 3.0  # in log-likelihood, on rows that they were not grown on
+TREES_EVIDENCE, TREES_AGREEMENT = 3.0, 3.5  # a log-likelihood and a z-score, on rows that they were not grown on
 
 # Details. Sizes are variances: a jump's against its curve's, and an interaction's against all the curves'.
 JUMP_FEATURES, JUMP_STRENGTH, JUMP_ODDS, JUMP_SIZE = 8, 5.0, 1.0, 5.0  # a curve's strength is its squared z-score

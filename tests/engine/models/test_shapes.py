@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
+from decision_audit.models.boosting import boost_what_is_left
+from decision_audit.models.task import Task
 from tests.engine.models.samples import Study, error, shoppers, with_noise
 
 NUMBERS = list("abcd")
@@ -88,6 +90,14 @@ def test_trees_take_up_what_curves_and_segments_cannot():
 
     people = table(3_000, 9)
     assert error(em(table(20_000, 0), people), people.effect) < people.effect.std() / 2
+
+
+def test_trees_are_not_kept_for_a_few_extreme_outcomes():
+    features, rng = Study(NUMBERS, shoppers(100, 0)).features, np.random.default_rng(0)
+    x, contrast = rng.integers(50, size=(3_000, 4), dtype=np.uint8), np.arange(3_000) % 2 - 0.5
+    response = rng.normal(size=3_000)
+    x[:9], response[:9] = 0, 60 * contrast[:9]  # three of them in each fold
+    assert boost_what_is_left(Task(x, np.ones(3_000), np.arange(3_000), response, contrast), features, range(4)) is None
 
 
 def test_hundreds_of_levels_are_pooled_in_part():
