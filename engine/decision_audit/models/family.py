@@ -7,6 +7,7 @@ import numpy as np
 
 from decision_audit.arrays import Floats
 from decision_audit.models.nodes import LINKS, ONE, Link, Node, Product, weighted_sum
+from decision_audit.models.outliers import tamed
 
 MOST_INDEX = 15.0
 POWER = 1.5  # an amount's variance grows as this power of its mean: between a count's and a price's
@@ -27,7 +28,8 @@ class Family:
         low, high = float(outcome.min()), float(outcome.max())
         if np.all((outcome == low) | (outcome == high)):
             return cls("logistic", low, high - low or 1.0)
-        mean, sd = float(outcome.mean()), float(outcome.std())
+        usual = tamed(outcome)
+        mean, sd = float(usual.mean()), float(usual.std())
         if (low >= 0 or high <= 0) and sd > SKEWED * abs(mean):
             return cls("exp", 0.0, mean, float(np.log(max(low / mean, high / mean))))
         return cls("identity", mean, sd)

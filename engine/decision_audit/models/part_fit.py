@@ -1,7 +1,7 @@
 """One part of one outcome, fitted on some rows: a baseline, what the arms have in common, and their departures."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from decision_audit.models.guide import Guide
 from decision_audit.models.means import arm_means
 from decision_audit.models.model import values_of
 from decision_audit.models.nodes import Known, Linear, Node, sealed, weighted_sum
+from decision_audit.models.outliers import tamed
 from decision_audit.models.parts import Part
 from decision_audit.models.residuals import Residuals
 from decision_audit.models.terms import Term, mix
@@ -62,6 +63,8 @@ def fit_part(
     """`combined` corrects the guide's effects. Any other name is fitted on these rows alone, by the forest if any."""
     if _has_nothing_to_learn(sample, basis):
         return _fit_means(part, sample, names)
+    if part.family.link != "logistic":
+        sample = replace(sample, outcomes=tamed(sample.outcome)[:, None])
     baseline, index = fit_baseline(sample, part.family, basis, guide.index if guide else None, known)
     rows = sample.subsample(tuning.HINT_ROWS)
     hints = [as_hint(basis, sample.x[rows], index[rows], tuning.OWN_HINT)]

@@ -6,6 +6,7 @@ import pytest
 from scipy.special import expit
 
 from decision_audit.models.boosting import boost_what_is_left
+from decision_audit.models.outliers import tamed
 from decision_audit.models.task import Task
 from tests.engine.models.samples import Study, error, shoppers, with_noise
 
@@ -98,6 +99,23 @@ def test_trees_are_not_kept_for_a_few_extreme_outcomes():
     response = rng.normal(size=3_000)
     x[:9], response[:9] = 0, 60 * contrast[:9]  # three of them in each fold
     assert boost_what_is_left(Task(x, np.ones(3_000), np.arange(3_000), response, contrast), features, range(4)) is None
+
+
+@pytest.mark.parametrize("outcome", ["y", "spend"])
+def test_one_mistyped_outcome_hardly_moves_the_model(outcome):
+    table, people = shoppers(6_000, 0), shoppers(3_000, 9)
+    table = with_noise(table, 0.5 * np.tanh(table.b))
+    typo = table.copy()
+    typo.loc[table.spend.ne(0).idxmax(), outcome] = 1e6
+    clean, found = (em(each, people, outcomes=[outcome]) for each in (table, typo))
+    assert error(found, clean) < clean.std() / 2
+
+
+def test_only_an_outcome_that_dwarfs_the_rest_is_clipped():
+    spend = np.random.default_rng(0).lognormal(3, 1, 20_000)
+    assert tamed(spend) is spend
+    # Around the median of 0.5 the other squares sum to 25.25. The bound's square is 1/log(22) of the total.
+    assert tamed(np.r_[[-1.0, 1] * 10, 0, 50])[-1] == pytest.approx(0.5 + np.sqrt(25.25 / (np.log(22) - 1)))
 
 
 def test_hundreds_of_levels_are_pooled_in_part():
