@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -17,27 +18,40 @@ from decision_audit.models.learner import Fit, Learner
 from decision_audit.models.model import Model, values_of
 from decision_audit.models.nodes import Known
 from decision_audit.models.thinning import thin
+from decision_audit.threads import parallel_map
 
-INFORMING_ROWS = 150_000
+# Where an experiment judges OM, the folds' fits only inform. Two will do, on a part of a large log.
+INFORMING_FOLDS, INFORMING_ROWS = 2, 150_000
 
 
 @dataclass(frozen=True)
 class LogFit:
-    """Every array is out of fold. The folds' fits are made when something first needs them."""
+    """Every array is out of fold. The fits are made when something first needs them."""
 
     sample: Sample
     learner: Learner
     propensity: Floats  # (rows, arms), clipped; 0 for an arm that the log lacks
     overlap: Mask
-    whole: Fit
+
+    def fit_all(self) -> Self:
+        """The whole log's fit beside the folds', since one fit alone leaves a core idle."""
+        parallel_map(lambda fit: fit(), (lambda: self.whole, lambda: self._folds))
+        return self
+
+    @cached_property
+    def whole(self) -> Fit:
+        return self.learner.fit(self.sample, self.propensity, ("om",))
 
     @property
     def model(self) -> Model:
         return self.whole.models["om"]
 
+    @property
+    def _fold_count(self) -> int:
+        return INFORMING_FOLDS if self.learner.log_only_informs else MEMBER_FOLDS
+
     @cached_property
     def _folds(self) -> tuple[list[Fit], list[Floats]]:
-        # Where an experiment judges OM, these fits only inform, and a part of a large log will do.
         most = INFORMING_ROWS if self.learner.log_only_informs else len(self.sample)
         importance = self.sample.weight * np.abs(self.sample.outcome - self.sample.outcome.mean())
 
@@ -50,11 +64,11 @@ class LogFit:
             levels, expected = fitted.predict(self.sample.take(rows), self.propensity[rows], {})
             return [levels["om"], expected]
 
-        return cross_fit(self.sample.folds(MEMBER_FOLDS), MEMBER_FOLDS, fit, predict)
+        return cross_fit(self.sample.folds(self._fold_count), self._fold_count, fit, predict)
 
     @cached_property
     def held_out(self) -> HeldOut:
-        return HeldOut(self._folds[1][0], self.sample.folds(MEMBER_FOLDS))
+        return HeldOut(self._folds[1][0], self.sample.folds(self._fold_count))
 
     @cached_property
     def expected(self) -> Floats:
@@ -88,5 +102,4 @@ class LogFit:
 
 
 def fit_log(sample: Sample, learner: Learner) -> LogFit:
-    propensity, overlap = fit_propensity(sample, learner.basis)
-    return LogFit(sample, learner, propensity, overlap, learner.fit(sample, propensity, ("om",)))
+    return LogFit(sample, learner, *fit_propensity(sample, learner.basis))

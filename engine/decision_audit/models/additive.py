@@ -45,8 +45,8 @@ class Additive:
         self.index = start @ columns
 
         score, precision = self._newton_terms()
-        ranked = promising(basis, sample.context, score - precision * score.sum() / precision.sum())
-        design = Design(basis, sample.context, ranked, weight, most_rows=tuning.NEWTON_ROWS)
+        self.ranked = promising(basis, sample.context, score - precision * score.sum() / precision.sum())
+        design = Design(basis, sample.context, self.ranked, weight, most_rows=tuning.NEWTON_ROWS)
         variance = tuning.BASELINE_CORRECTION if guide else tuning.BASELINE_VARIANCE
         sds = [3.0, *[1.0] * len(arms), *[tuning.BASELINE_SLOPE_SD] * len(guide)]
         fitted = Posterior(design.prior(sds, variance))

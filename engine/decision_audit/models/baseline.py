@@ -71,8 +71,7 @@ def fit_baseline(
 
 def _grow_trees(fit: Additive, basis: Basis, fold: Integers, count: int) -> list[list[Tree]]:
     sample, weight = fit.sample, fit.weight / fit.weight.mean()
-    score = weight * (sample.outcome - np.average(sample.outcome, weights=weight))
-    if not (columns := tree_features(basis, sample.x, score, fold)):
+    if not (columns := tree_features(basis, [j for j in fit.ranked if j < sample.x.shape[1]], len(sample))):
         return []
     data = TrainingSet(sample.x, basis.features, columns, sample.outcome, weight, fit.index)
     least = tuning.LEAF_ROWS * fit.curvature

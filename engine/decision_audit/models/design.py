@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 from scipy.linalg import block_diag
 
-from decision_audit.arrays import Codes, Floats, Integers
+from decision_audit.arrays import Codes, Floats
 from decision_audit.models import tuning
 from decision_audit.models.basis import Basis
 from decision_audit.models.shrinkage import Prior
@@ -40,12 +40,10 @@ def by_promise(basis: Basis, promise: Floats) -> list[int]:
     return sorted(basis.varying(len(promise)), key=lambda feature: -promise[feature])
 
 
-def tree_features(basis: Basis, x: Codes, score: Floats, fold: Integers) -> list[int]:
-    """Trees would overfit many levels. On a wide table, fold 0 has no say, since it will tell them when to stop."""
-    features = basis.varying(x.shape[1])
-    if len(features) > tuning.TREE_FEATURES:
-        features = by_promise(basis, basis.association(x, score * (fold > 0)))
-    return sorted([j for j in features if not basis.has_many_levels(j)][: tuning.TREE_FEATURES])
+def tree_features(basis: Basis, ranked: list[int], rows: int) -> list[int]:
+    """Trees would overfit many levels. The luck that ranked a feature high has gone into its curve by now."""
+    most = tuning.TREE_FEATURES // (1 if rows < tuning.FEW_ROWS else 2)  # many rows rank the features more surely
+    return sorted([j for j in ranked if not basis.has_many_levels(j)][:most])
 
 
 def _tables(basis: Basis, ranked: list[int], most_shapes: int) -> dict[int, Floats]:

@@ -7,6 +7,7 @@ on show that something is left.
 from dataclasses import replace
 
 from decision_audit.models.boosting import boost_what_is_left
+from decision_audit.models.design import tree_features
 from decision_audit.models.details import fit_details
 from decision_audit.models.forms import Beliefs, Effect, average_forms
 from decision_audit.models.residuals import Residuals
@@ -19,6 +20,6 @@ def fit_effect(residuals: Residuals, beliefs: Beliefs) -> Effect:
     details = fit_details(left, residuals, smooth.curves, beliefs.variance, corrects=bool(beliefs.om))
     effect = mix([smooth.term, smooth.scale * details], [1, 1])
     task = replace(task, response=task.response - task.contrast * effect.values)
-    if trees := boost_what_is_left(task, residuals.basis.features, residuals.tree_features):
+    if trees := boost_what_is_left(task, residuals.basis.features, tree_features(residuals.basis, residuals.ranked, len(task))):
         effect = mix([effect, trees], [1, 1])
     return replace(smooth, term=effect)

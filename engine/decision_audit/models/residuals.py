@@ -1,16 +1,15 @@
 """The outcome and the treatment less their expectations. Effects are the slope of one on the other: the R-learner."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
 from decision_audit.arrays import Floats
-from decision_audit.data.sample import MEMBER_FOLDS, Sample
+from decision_audit.data.sample import Sample
 from decision_audit.models import tuning
 from decision_audit.models.baseline import Baseline
 from decision_audit.models.basis import Basis
-from decision_audit.models.design import Design, Hint, promising, tree_features
+from decision_audit.models.design import Design, Hint, promising
 from decision_audit.models.leftover import Leftover
 from decision_audit.models.likelihood import Likelihood
 from decision_audit.models.nodes import ONE
@@ -75,8 +74,3 @@ class Residuals:
 
     def leftover(self, effect: Floats | float, scale: Floats) -> Leftover:
         return Leftover.of(self.sample.x, self.score(effect), self.precision, scale)
-
-    @cached_property
-    def tree_features(self) -> list[int]:
-        score = self.score(self.average * self.scales[-1].values)
-        return tree_features(self.basis, self.task.x, score, self.task.folds(MEMBER_FOLDS))

@@ -125,7 +125,7 @@ def fit(data: Prepared, stages: Stages, estimators: dict[str, Any] | None = None
     learner = Learner(request, data.features, [source.sample for source in data.sources.values()])
     if data.log and (request.columns.features or not data.experiment):
         with stages("fitting on the log", len(data.log.rows)):
-            log = fit_log(data.log.sample, learner)
+            log = fit_log(data.log.sample, learner).fit_all()
     if data.experiment:
         with stages("fitting on the experiment", len(data.experiment.rows)):
             experiment = fit_experiment(data.experiment.sample, learner, log)
