@@ -9,7 +9,7 @@ from decision_audit.arrays import Codes, Floats
 from decision_audit.models.nodes import Known, Node, evaluate
 from decision_audit.threads import parallel_map
 
-CHUNK_ROWS = 8_192  # small enough for a chunk to stay in the cache
+CHUNK_ROWS = 16_384  # small enough to stay in the cache, and large enough that threads seldom wait for each other
 
 
 @dataclass(frozen=True)
