@@ -83,10 +83,10 @@ MANY_ZEROS = 0.3
 AMOUNT_SD, AMOUNT_VARIANCE = 0.05, 0.001
 
 # Several arms. Variances are against that of the common effect.
-ARMS_ALIKE = 0.3  # the chance that they do not differ at all
-SHARED, DEPARTURE, SHIFT, LADDER_SD = 3.0, 0.12, 0.2, 0.3
+ARMS_ALIKE = 0.15  # the chance that they do not differ at all
+SHARED, DEPARTURE, SHIFT, LADDER_SD = 3.0, 0.12, 0.12, 0.3
 ARM_SLOPE, ARM_SLOPE_SD, ARM_CORRECTION, ARM_OM_CORRECTION = 0.95, 0.3, 0.08, 0.005  # as for `combined`
-ARM_DETAILS = 0.01  # what an arm's own details are expected to be a part of
+ARM_DETAILS = 0.01  # small, since an arm's own levels and interactions are easily noise
 ARM_STEPS = 3
 
 # The most that a step reads. These trade time against regret; `python -m benchmarks.shapes` gives the time.

@@ -38,7 +38,7 @@ def score_table(task: Task, progress: Progress) -> Outcome:
         targets = scorer.score(table, ScoreRequest.model_validate(task.request))
     progress("storing", 0.9)
     rows = task.scratch / ROWS_FILE
-    parquet.write_table(targets.rows, rows, use_dictionary=False)
+    parquet.write_table(targets.rows, rows, use_dictionary=False, write_statistics=False)
     summary = {"summary": targets.summary.model_dump(mode="json")}
     if not targets.campaign:
         return Outcome(summary, files=[rows])
