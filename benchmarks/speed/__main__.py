@@ -6,27 +6,30 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import arms, audits, forests, release, scoring, service, supplied_scores, whole_job
+from benchmarks.speed import arms, audits, columns, forests, release, scoring, service, supplied_scores, whole_job
 
 
 def separately(module: str):
     return lambda _: subprocess.run([sys.executable, "-m", f"benchmarks.{module}"], check=True)
 
 
-PARTS = {
+TABLE = {
     "job": whole_job.run,
     "large": audits.large,
-    "larger": audits.larger,
-    "release": release.run,
-    "allocation": arms.allocation,
-    "arms": arms.eight_arms,
-    "forest": forests.run,
     "small": audits.small,
-    "scores": supplied_scores.run,
+    "arms": arms.eight_arms,
+    "allocation": arms.allocation,
+    "release": release.run,
+    "columns": columns.run,
     "scoring": scoring.run,
-    "study": service.study,
-    "help": service.start,
     "start": service.own_start,
+    "help": service.start,
+}
+PARTS = TABLE | {
+    "larger": audits.larger,
+    "forest": forests.run,
+    "scores": supplied_scores.run,
+    "study": service.study,
     "intake": separately("intake"),
     "polling": separately("polling"),
     "live": separately("live"),
@@ -34,7 +37,7 @@ PARTS = {
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-chosen = parser.parse_args().parts or PARTS
+chosen = parser.parse_args().parts or TABLE
 print("| Work | Measured | Target | Met |\n|---|---|---|---|", flush=True)
 for name in chosen:
     with tempfile.TemporaryDirectory() as folder:

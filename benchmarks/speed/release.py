@@ -5,11 +5,12 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from statistics import median
 
 from benchmarks import shapes
 from benchmarks.speed.measure import row
 
-RELEASE, ROOT = "6ad7529", Path(__file__).parents[2]
+RELEASE, ROOT, ROUNDS = "6ad7529", Path(__file__).parents[2], 3
 TIMER = """
 import json, sys, time
 from pathlib import Path
@@ -28,10 +29,9 @@ def run(folder: Path) -> None:
         for source, table in tables.items():
             table.to_parquet(folder / source)
         command = [sys.executable, "-c", TIMER, json.dumps(request), *(folder / source for source in tables)]
-        now, then = (
-            float(subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(root / "engine")}))
-            for root in (ROOT, folder)
-        )
+        sources = [os.environ | {"PYTHONPATH": str(root / "engine")} for root in (ROOT, folder)]
+        rounds = [[float(subprocess.check_output(command, env=each)) for each in sources] for _ in range(ROUNDS)]
+        now, then = map(median, zip(*rounds, strict=True))
         row(
             name.capitalize(),
             f"{now / then:.2f} of release 0.1.0's time ({now:.1f} s, {then:.1f} s)",
