@@ -1,15 +1,16 @@
 """Learns the region that a source covers, and says it in words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from decision_audit.arrays import Codes, Floats, run_starts
 from decision_audit.coverage.boundary import find_boundary
 from decision_audit.coverage.ranges import OUTER, find_edges, find_holes
 from decision_audit.coverage.region import People, Range, Region
 from decision_audit.data.features import CODES, MISSING, RARE, Feature
-from decision_audit.data.prepare import Source
+from decision_audit.data.prepare import AnySample, Source
 from decision_audit.data.sample import Sample
 from decision_audit.names import listing
 from decision_audit.threads import parallel_map
@@ -23,6 +24,16 @@ FEW_LEVELS, MANY_VALUES, NOTABLE = 4, 32, 0.02
 class Learnt:
     region: Region
     cuts: list[str]  # as clauses, the edges that look like a choice of whom to test
+
+
+def each_once(source: Source[AnySample], features: list[Feature]) -> Source[AnySample]:
+    """With one surveyed row for each person or cluster that repeats. Copies of an outlier would pass for a crowd."""
+    unit = source.sample.unit[source.surveyed]
+    if len(np.unique(unit)) == len(unit) or all(len(each.cuts) < MANY_VALUES for each in features):
+        return source  # among a few values, different people look alike too
+    first = ~pd.DataFrame(source.sample.x[source.surveyed]).assign(unit=unit).duplicated().to_numpy()
+    survey = {feature: numbers[first] for feature, numbers in source.survey.items()}
+    return replace(source, surveyed=source.surveyed[first], survey=survey)
 
 
 def surveyed_people(source: Source[Sample], features: list[Feature]) -> People:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from decision_audit.coverage.learning import learn_region, surveyed_people
+from decision_audit.coverage.learning import each_once, learn_region, surveyed_people
 from decision_audit.coverage.region import Coverage, People
 from decision_audit.fitting.evidence import has_overlap
 from decision_audit.names import has_column, in_a_row
@@ -61,16 +61,15 @@ def cover(fit: Fit, request: AuditRequest) -> Covered:
     coverage, cuts, logged = Coverage(), list[str](), None
     if data.log and fit.log:
         comparable = data.log.take(fit.log.overlap) if has_overlap(fit.log) else data.log
-        logged = without_money(surveyed_people(comparable, features))
+        logged = without_money(surveyed_people(each_once(comparable, features), features))
         if has_overlap(fit.log) or not data.experiment:
             coverage.log = learn_region(logged, features).region
     if not data.experiment:
         return Covered(coverage, cuts, 0.0)
 
-    tested = surveyed_people(data.experiment, features)
-    scores = {
-        name: fit.own[name][data.experiment.surveyed] for name in request.columns.supplied if name not in tested.codes
-    }
+    trial = each_once(data.experiment, features)
+    tested = surveyed_people(trial, features)
+    scores = {name: fit.own[name][trial.surveyed] for name in request.columns.supplied if name not in tested.codes}
     learnt = learn_region(without_money(replace(tested, numbers={**tested.numbers, **scores})), features, logged)
     coverage.experiment = learnt.region
     log_only = float(np.mean(~learnt.region.covers(logged))) if logged and coverage.log and logged.rows else 0.0

@@ -88,6 +88,16 @@ def test_the_same_people_are_covered_to_the_end_of_a_heavy_tail(rows):
     assert base.spend[covered].sum() > 0.98 * base.spend.sum()
 
 
+def test_people_who_were_tested_ten_times_cover_as_many_as_if_tested_once():
+    table = people(400, 0).assign(customer=range(400))
+    assert (
+        audited(pd.concat([table] * 10), columns={"id": "customer"})
+        .score(BASE.assign(customer=BASE.index))
+        .covered.mean()
+        > 0.98
+    )
+
+
 def test_a_supplied_score_is_held_to_the_range_that_was_tested():
     finished = audited(people(8_000, 0).query("old_score > 0.8"), columns={"features": [], "scores": ["old_score"]})
     assert "in the experiment, where `old_score` starts at about 0.8" in finished.result.verdict.covers
