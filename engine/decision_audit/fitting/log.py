@@ -1,7 +1,7 @@
 """What is learnt from the log: who gets treated, what happens, and OM."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -35,7 +35,7 @@ class LogFit:
 
     def fit_all(self) -> Self:
         """The whole log's fit beside the folds', since one fit alone leaves a core idle."""
-        parallel_map(lambda fit: fit(), (lambda: self.whole, lambda: self._folds))
+        parallel_map(partial(getattr, self), ("whole", "_folds"))
         return self
 
     @cached_property

@@ -73,6 +73,8 @@ def _grow_trees(fit: Additive, basis: Basis, fold: Integers, count: int) -> list
     sample, weight = fit.sample, fit.weight / fit.weight.mean()
     if not (columns := tree_features(basis, [j for j in fit.ranked if j < sample.x.shape[1]], len(sample))):
         return []
+    if fit.family.link == "exp" and len(np.unique(fold[sample.outcome > 0])) < 2:  # LightGBM refuses only zeros
+        return []
     data = TrainingSet(sample.x, basis.features, columns, sample.outcome, weight, fit.index)
     least = tuning.LEAF_ROWS * fit.curvature
     settings = tuning.BASELINE_TREES | {"min_sum_hessian_in_leaf": least, "lambda_l2": least}

@@ -24,8 +24,8 @@ def fit_details(
     sizes = {j: float(basis.shares[j] @ curve[:CODES] ** 2) for j, curve in curves.items()}
     strongest = [] if corrects else sorted(sizes, key=lambda j: -sizes[j])[: tuning.JUMP_FEATURES]
     for j in filter(basis.is_ordered, strongest):
-        if sizes[j] * left.precision.sum() > tuning.JUMP_STRENGTH:
-            tables[j] = jump(left, basis, j, curves[j])
+        if (change := jump(left, basis, j, curves[j])) is not None:
+            tables[j] = change
             left = left.less(tables[j].take(left.x[:, j]))
     of_levels = tuning.LEVELS_SHARE * variance / len(residuals.ranked)
     for j in filter(basis.has_many_levels, residuals.ranked):

@@ -7,7 +7,7 @@ follow curves or segments. Each form counts by its prior chance times its margin
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import softmax
@@ -61,7 +61,15 @@ def average_forms(residuals: Residuals, beliefs: Beliefs) -> Effect:
             scales.append(each.scale)
             totals.append(total)
             on_shapes += change[len(each.terms) :]
-    return Effect(mix(effects, totals), mix(scales, totals), residuals.design.curves(on_shapes))
+    effect = Effect(mix(effects, totals), mix(scales, totals), residuals.design.curves(on_shapes))
+    return effect if residuals.likelihood.shared is None else _for_people(effect, residuals, beliefs.average_sd)
+
+
+def _for_people(effect: Effect, residuals: Residuals, average_sd: float | None) -> Effect:
+    """At the average over people. Shared noise makes large and small clusters count alike, but a policy does not."""
+    information = residuals.precision @ effect.scale.values + (average_sd**-2 if average_sd else 0)
+    shift = float(residuals.score(effect.term.values).sum() / information)
+    return replace(effect, term=mix([effect.term, effect.scale], [1, shift]))
 
 
 def _segments(residuals: Residuals, scale: Term) -> tuple[Term, float] | None:

@@ -15,6 +15,7 @@ from decision_audit.models.design import Design
 from decision_audit.models.noise import dispersion
 from decision_audit.models.task import Task
 
+LEAST_DESIGN_EFFECT = 1.5  # below it little is gained, and a few repeated rows could pass for much shared noise
 LEAST_OWN_NOISE = 0.05  # as a share of all; repeated rows have none
 
 
@@ -24,7 +25,9 @@ class Likelihood:
     def __init__(self, task: Task, error: Floats, scales: Sequence[Floats], least: float) -> None:
         self.task, self.cluster = task, dense_ranks(task.unit)
         self.shared = _shared_noise(task, self.cluster, error)
-        influence = task.weight * task.contrast * self._whitened(error)
+        plain, whitened = task.weight * error, task.weight * self._whitened(error)
+        least *= float(whitened @ whitened / (plain @ plain or 1))
+        influence = task.contrast * whitened
         by_scale = (dispersion(influence * own, task.leverage * own**2, task.unit) for own in map(self._own, scales))
         self.dispersion = max(least, *by_scale)
 
@@ -51,14 +54,15 @@ class Likelihood:
 
 
 def _shared_noise(task: Task, cluster: Integers, error: Floats) -> csr_array | None:
-    """(clusters, rows): a weighted mean, times the share of it that whitening removes. None if no noise is shared."""
+    """(clusters, rows): a weighted mean, times the share of it that whitening removes. None if little noise is shared."""
     if cluster.max() + 1 == len(cluster):
         return None
     weight, weighted = task.weight, task.weight * error
     size, squares = np.bincount(cluster, weight), float(weighted @ weighted)
-    between = (np.sum(np.bincount(cluster, weighted) ** 2) - squares) / (size @ size - weight @ weight)
-    if not between > 0:
+    in_pairs = np.sum(np.bincount(cluster, weighted) ** 2) - squares
+    if in_pairs <= (LEAST_DESIGN_EFFECT - 1) * squares:
         return None
+    between = in_pairs / (size @ size - weight @ weight)
     within = max(squares - between * (weight @ weight), LEAST_OWN_NOISE * squares) / weight.sum()
     removed = 1 - 1 / np.sqrt(1 + size * between / within)
     return csr_array((weight * (removed / size)[cluster], (cluster, np.arange(len(cluster)))))

@@ -4,17 +4,19 @@ import numpy as np
 
 from decision_audit.arrays import Floats
 
+PARTS = 5  # at ten, a few real big spenders who carried the effect were clipped too
+
 
 def tamed(outcome: Floats) -> Floats:
-    """Clipped just so far that no row holds over 1/log(rows) of the sum of squares, so fewer than log(rows) change.
+    """Clipped just so far that no row holds over a fifth of the sum of squares. So at most four rows change.
 
-    Ordinary big spenders are far inside that. Only fitting sees the result: values are measured on the true outcomes.
+    Only fitting sees the result: values are measured on the outcomes as recorded.
     """
-    most, centre = np.log(len(outcome)), np.median(outcome)
+    centre = np.median(outcome)
     squares = np.sort((outcome - centre) ** 2)
-    count = np.arange(int(np.ceil(most)))  # of the rows that are clipped
-    bounds = np.cumsum(squares)[::-1][count] / (most - count)
-    bound = next(iter(bounds[squares[::-1][count] <= bounds]), 0)
+    largest, rest = squares[::-1][:PARTS], np.cumsum(squares)[::-1][:PARTS]
+    bounds = rest / (PARTS - np.arange(len(rest)))  # if none, one, two and so on are clipped
+    bound = next(iter(bounds[largest <= bounds]), 0)
     if not 0 < bound < squares[-1]:  # at zero, the few rows are all that varies
         return outcome
     return outcome.clip(centre - np.sqrt(bound), centre + np.sqrt(bound))

@@ -6,6 +6,8 @@ import pytest
 from scipy.special import expit
 
 from decision_audit.models.boosting import boost_what_is_left
+from decision_audit.models.jumps import jump
+from decision_audit.models.leftover import Leftover
 from decision_audit.models.outliers import tamed
 from decision_audit.models.task import Task
 from tests.engine.models.samples import Study, error, shoppers, with_noise
@@ -53,6 +55,12 @@ def test_a_jump_beside_a_curve_keeps_its_edge():
     assert above - below == pytest.approx(0.8, abs=0.2)
 
 
+def test_a_number_that_varies_only_in_the_log_gets_no_jump():
+    study = Study(NUMBERS, shoppers(128, 0).assign(c=0.3), shoppers(500, 1))
+    left = Leftover.of(study.experiment.x, np.ones(128), np.full(128, 1e5), np.ones(128))
+    assert jump(left, study.learner.basis, 2, np.linspace(-1, 1, 256)) is None
+
+
 def test_two_features_that_show_nothing_alone_are_found_together():
     def table(rows, seed):
         drawn = shoppers(rows, seed)
@@ -72,6 +80,28 @@ def test_where_stores_were_randomized_their_customers_are_still_told_apart():
     people = table(3_000, 9)
     misses = [(em(table(8_000, seed), people) - people.effect).std() for seed in range(4)]
     assert np.mean(misses) < people.effect.std() / 2
+
+
+@pytest.mark.parametrize("repeated", ["five buyers", "everyone, ten times"])
+def test_repeated_rows_tell_what_one_of_each_does(repeated):
+    table, people = shoppers(3_000, 0, lift=lambda table: 0.3 + 0.6 * table.b), shoppers(2_000, 9)
+    table["cluster"] = table.index
+    again = pd.concat([table, table[table.y == 1][:5]] if repeated == "five buyers" else [table] * 10)
+    once = em(table, people)
+    assert error(em(again, people), once) < once.std() / 2
+
+
+def test_the_average_effect_counts_people_and_not_stores():
+    rng = np.random.default_rng(0)
+    store = np.r_[np.repeat(np.arange(60), 120), np.repeat(np.arange(60, 360), 6)]
+    table = with_noise(shoppers(len(store), 0).assign(cluster=store, t=store % 2), 1.0 * (store < 60))
+    table["y"] += 0.4 * rng.normal(size=360)[store]
+    assert em(table, table).mean() == pytest.approx(0.8, abs=0.2)  # the stores' own mean is 0.17
+
+
+def test_a_count_with_two_events_is_fitted():
+    table = shoppers(1_000, 0).assign(y=np.r_[1, 2, np.zeros(998)], cluster=np.r_[0, 0, 2:1_000])
+    assert np.abs(em(table, table)).max() < 0.1
 
 
 def test_noise_among_big_spenders_does_not_pass_for_an_effect():
@@ -114,8 +144,8 @@ def test_one_mistyped_outcome_hardly_moves_the_model(outcome):
 def test_only_an_outcome_that_dwarfs_the_rest_is_clipped():
     spend = np.random.default_rng(0).lognormal(3, 1, 20_000)
     assert tamed(spend) is spend
-    # Around the median of 0.5 the other squares sum to 25.25. The bound's square is 1/log(22) of the total.
-    assert tamed(np.r_[[-1.0, 1] * 10, 0, 50])[-1] == pytest.approx(0.5 + np.sqrt(25.25 / (np.log(22) - 1)))
+    # Around the median of 0.5 the other squares sum to 25.25. The bound's square is a fifth of the total.
+    assert tamed(np.r_[[-1.0, 1] * 10, 0, 50])[-1] == pytest.approx(0.5 + np.sqrt(25.25 / 4))
 
 
 def test_hundreds_of_levels_are_pooled_in_part():
