@@ -1,5 +1,6 @@
 """Each page's `sh` and `python` blocks run in order, in an empty folder. A `bash` block is only shown."""
 
+import json
 import os
 import re
 import subprocess
@@ -9,12 +10,14 @@ import pytest
 from typer.main import get_command
 
 from audit_cli.main import app
+from decision_audit.schema.request import AuditRequest
 from tests.support.deployments import COMMAND, embedded, environment
 from tests.support.processes import find_program
 
 ROOT = Path(__file__).parents[2]
 HOW_TOS = [f"docs/how-to/{page.name}" for page in sorted(ROOT.glob("docs/how-to/*.md"))]
 LOCAL, ON_A_SERVER = ["README.md", "docs/quick-start.md"], ["docs/api.md", "docs/command-line.md", *HOW_TOS]
+IN_THE_LIBRARY = ["docs/audits.md", "docs/data.md", "docs/follow-ups.md", "docs/report.md", "docs/studies.md"]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -51,6 +54,29 @@ def test_the_commands_run(page, server, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run_blocks(page, url=server.url, api_key=server.key)
     assert list(tmp_path.glob("*.html"))
+
+
+@pytest.mark.parametrize("page", IN_THE_LIBRARY)
+def test_the_librarys_examples_run(page, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    run_blocks(page)
+    printed = capsys.readouterr().out
+    assert printed.strip() or list(tmp_path.iterdir())
+    assert "None" not in printed.splitlines()
+
+
+def test_no_page_has_a_block_that_is_never_run():
+    pages = [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
+    with_blocks = {page.relative_to(ROOT).as_posix() for page in pages if BLOCK.search(page.read_text())}
+    assert with_blocks == {*LOCAL, *ON_A_SERVER, *IN_THE_LIBRARY}
+
+
+def test_the_policy_in_the_reference_is_a_valid_one():
+    (policy,) = map(json.loads, re.findall(r"^```json\n(.*?)^```", (ROOT / "docs/audits.md").read_text(), re.M | re.S))
+    request = AuditRequest.model_validate(
+        {"columns": {"treatment": "offer", "outcome": "purchase"}, "policy": policy, "population_size": 100_000}
+    )
+    assert request.policy.model_fields_set == policy.keys()
 
 
 def test_the_reference_names_every_flag_of_audit_and_targets_and_no_unknown_one():
