@@ -76,12 +76,16 @@ def show_targets(document: Document, audit: Document, asked: Document, output: P
         spent = " ".join(filter(None, [money.priced(f"{summary.spent:,.2f}"), money.noun]))
         say(f"The list {paid} {spent}.")
     for use in (use for use in summary.limits if use.used.low < use.used.high):
-        say(
-            f"For {wording.limit_name(use.limit)}, it is expected to use {rounded(use.used)[0]} of {amount(use.most)}. "
-            f"The chance of staying within it is {wording.chance(use.chance_kept)}."
+        limit = (
+            f"For {wording.limit_name(use.limit)}, it is expected to use {rounded(use.used)[0]} of {amount(use.most)}"
         )
+        if use.limit == "budget":  # the cost has just been given, in other digits
+            limit = f"The budget is {money.priced(f'{use.most:,.2f}')} {money.noun}".strip()
+        say(f"{limit}. The chance of staying within it is {wording.chance(use.chance_kept)}.")
     if summary.ineligible:
         say(f"{summary.ineligible:,} rows are not eligible, and are left untreated.")
+    if summary.uncovered and not any(finding.code == "rows_not_covered" for finding in summary.checks):
+        say(f"The evidence does not cover {summary.uncovered:,} of the rows. They have `covered` false in the list.")
     for feature, rows in summary.unseen.items():
         say(f"In {rows:,} rows `{feature}` has a value that the audit never met. It counts as missing.")
     _show_findings(summary.checks, reword)

@@ -75,3 +75,13 @@ def test_flat_tables_hold_the_result_under_the_audits_id(cli):
     tables = {path.split("/")[1].split("-")[0]: pd.read_parquet(path) for path in done.stdout.split()}
     assert {"candidates", "comparisons", "curves", "findings"} <= set(tables)
     assert tables["candidates"].audit_id.tolist() == [result["id"]] * len(result["candidates"])
+
+
+def test_even_one_person_whom_the_evidence_does_not_cover_is_counted(cli, shop, folder):
+    audit = cli.json(f"{BOTH} --top 30%")["id"]
+    people = shop.experimental[:200].copy()
+    people.loc[0, "age"] = 900
+    people.to_csv(folder / "customers.csv", index=False)
+    said = cli(f"targets customers.csv --audit {audit} --output list.csv").stdout
+    left_out = (~pd.read_csv("list.csv").covered).sum()
+    assert left_out and f"The evidence does not cover {left_out} of the rows." in said
