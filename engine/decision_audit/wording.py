@@ -18,6 +18,7 @@ DESCRIPTIONS = {
 }
 LIMITS = {"budget": "the budget", "fraction": "the limit on people"}
 MERE_YES = ("1", "true", "yes", "y", "t", "treated", "treatment")
+SUMMING_ERROR = 1e-9  # everyone's weights may miss one in the last digits
 
 
 def describe(candidate: str, request: AuditRequest | None = None) -> str:
@@ -42,7 +43,7 @@ def percent(share: float) -> str:
     """Never rounds a chance or a share to none or all."""
     if 0 < share < 0.005:
         return "under 1%"
-    return "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"
+    return "over 99%" if 0.995 <= share < 1 - SUMMING_ERROR else f"{share:.0%}"
 
 
 def chance(probability: float) -> str:

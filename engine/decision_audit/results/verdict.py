@@ -102,14 +102,21 @@ def _headline(name: str, evaluation: Evaluation, request: AuditRequest) -> str:
     share, rule = percent(min(1, shares.sum())), (plain_rule(name) or [None])[0]
     everyone = "everyone who is eligible" if request.policy.eligible else "everyone"
     who = {"nobody": "nobody", "everyone": everyone, "random": f"{share} at random"}
-    return f"Treat {who[rule] if rule else f'the {share} of people that {describe(name, request)} picks'}{offers}."
+    if rule:
+        return f"Treat {who[rule]}{offers}."
+    picker, all_or_nearly = describe(name, request), {"100%": "everyone", "over 99%": "nearly everyone"}
+    if share in all_or_nearly:
+        how = f"with what {picker} picks for each" if len(used) > 1 else f"as {picker} advises"
+        return f"Treat {all_or_nearly[share]}, {how}{offers}."
+    whom = "few people (under 1%)" if share == "under 1%" else f"{share} of people"
+    return f"Treat the {whom} that {picker} picks{offers}."
 
 
 def _tested(
     request: AuditRequest, evaluation: Evaluation, choice: Choice, chances: dict[str, float], clear: bool
 ) -> list[str]:
     values, name = evaluation.values, choice.name
-    doubt = "More data could still change the choice."
+    doubt, explained = "More data could still change the choice.", None
     if name not in evaluation.plain_rules:
         lead = choice.leads[choice.best_plain].interval()
         said = [
@@ -118,8 +125,9 @@ def _tested(
         ]
         if lead.estimate <= 0:
             doubt = "A gap that small is probably chance, and all the evidence together still favours the model."
+            explained = choice.best_plain
     else:
-        said = ["Picking people one by one shows no reliable gain over that."] * (
+        said = [f"Picking people one by one shows no reliable gain over {describe(name)}."] * (
             len(values) > len(evaluation.plain_rules)
         )
         if rival := _best_treating_rule(evaluation, choice):
@@ -127,7 +135,7 @@ def _tested(
             said.append(f"Compared with treating nobody, {describe(rival)} {gains(value.interval(), request)}.")
     said.append("The experiment shows this clearly." if clear else doubt)
     luckiest = max(chances, key=chances.__getitem__)
-    if chances[luckiest] > max(0.5, chances[name]) and not _broken(evaluation, luckiest):
+    if chances[luckiest] > max(0.5, chances[name]) and luckiest != explained and not _broken(evaluation, luckiest):
         said.append(f"{sentence(describe(luckiest, request))} measured higher, but a lead that small is usually luck.")
     return said + ([_log_against_experiment(evaluation)] if {"om", "em"} <= values.keys() else [])
 
@@ -141,7 +149,7 @@ def _best_treating_rule(evaluation: Evaluation, choice: Choice) -> str | None:
 def _log_against_experiment(evaluation: Evaluation) -> str:
     gap = evaluation.lead("om", "em").interval()
     if gap.low <= 0 <= gap.high:
-        return f"The experiment cannot tell {describe('om')} from {describe('em')}."
+        return f"{sentence(describe('om'))} and {describe('em')} are too close to call."
     better, worse = ("om", "em") if gap.low > 0 else ("em", "om")
     return f"{sentence(describe(better))} beats {describe(worse)}."
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
+from decision_audit import audit
 from tests.engine.worlds import TOP_30, candidate, codes, experiment, holds, judge_scores, run, said
 
 
@@ -135,3 +136,13 @@ def test_scores_of_a_yes_or_no_outcome_stay_within_one():
     table["y"] = np.where(table.a > 0, table.t, 1 - table.t)
     scores = run(table).score(table).score
     assert 0.9 < scores.abs().max() <= 1
+
+
+def test_a_model_that_only_picks_the_arm_is_said_to_treat_everyone():
+    rng = np.random.default_rng(0)
+    table = experiment(6_000).assign(offer=rng.choice(["none", "left", "right"], 6_000))
+    gain = (table.offer != "none") * 3 + (table.offer == np.where(table.a > 0, "right", "left"))
+    table = table.assign(sales=gain + rng.normal(size=6_000))
+    columns = {"treatment": "offer", "control": "none", "outcome": "sales", "features": ["a", "b"]}
+    headline = audit({"columns": columns}, experimental=table).result.verdict.headline
+    assert headline.startswith("Treat everyone, with what the experiment's model picks for each: 5")
