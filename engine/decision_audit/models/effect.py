@@ -20,6 +20,8 @@ def fit_effect(residuals: Residuals, beliefs: Beliefs) -> Effect:
     details = fit_details(left, residuals, smooth.curves, beliefs.variance, corrects=bool(beliefs.om))
     effect = mix([smooth.term, smooth.scale * details], [1, 1])
     task = replace(task, response=task.response - task.contrast * effect.values)
-    if trees := boost_what_is_left(task, residuals.basis.features, tree_features(residuals.basis, residuals.ranked, len(task))):
+    if trees := boost_what_is_left(
+        task, residuals.basis.features, tree_features(residuals.basis, residuals.ranked, len(task))
+    ):
         effect = mix([effect, trees], [1, 1])
     return replace(smooth, term=effect)

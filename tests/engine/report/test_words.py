@@ -15,7 +15,7 @@ from decision_audit.schema.base import Interval
 from decision_audit.schema.request import AuditRequest
 from decision_audit.schema.result import AuditResult
 from decision_audit.units import Measure
-from decision_audit.wording import gains
+from decision_audit.wording import gains, percent
 from tests.engine.report.examples import AUDITS, finished, page_of
 from tests.migrations.stored_audit import FOLDER
 
@@ -84,6 +84,43 @@ def test_break_even_leaves_open_what_its_interval_leaves_open():
     even.case, even.ratio, even.chance_pays = "no_benefit", None, 0.48
     even.benefit_per_decision = Interval(estimate=-0.001, low=-0.03, high=0.028)
     assert re.search(r"it is open whether switching would repay the experiment\.[^.]* 48%", words(render_audit(result)))
+
+
+def test_break_even_does_not_call_open_what_has_almost_no_chance():
+    result = changed("both")
+    result.break_even.chance_pays = 0.001
+    result.break_even.benefit_per_decision = Interval(estimate=0.001, low=-0.03, high=0.032)
+    assert "too close to call. Over your population, the chance that" in words(render_audit(result))
+    result.break_even.benefit_per_decision = Interval(estimate=0, low=0, high=0)
+    assert "The two models are worth the same" in words(render_audit(result))
+
+
+def test_head_to_head_does_not_settle_a_lead_that_the_opening_leaves_open():
+    result = changed("both")
+    verdict = result.verdict
+    pair = next(each for each in result.comparisons if {each.a, each.b} == {verdict.deploy, verdict.rival})
+    pair.a, pair.b, pair.difference = verdict.deploy, verdict.rival, GAIN
+    verdict.lead = Interval(estimate=0.015, low=-0.003, high=0.033)
+    text = words(render_audit(result))
+    assert "Against treating at random Ahead as measured, but that may be luck" in text
+    assert "the verdict puts its lead over treating at random at +15.0 " in text
+    verdict.lead = GAIN
+    text = words(render_audit(result))
+    assert "Against treating at random Ahead +48.1" in text and "puts its lead" not in text
+
+
+def test_everyone_is_never_over_99_percent():
+    assert [percent(share) for share in (1 - 1e-12, 1 - 1e-6)] == ["100%", "over 99%"]
+
+
+def test_the_chapter_on_testing_says_what_it_lacks_for_an_answer():
+    assert "Would more testing pay? That depends on how many people" in words(page_of("experiment alone"))
+    assert "That depends on how many people" not in words(page_of("both"))
+
+
+def test_the_change_in_the_outcome_is_shown_only_where_it_is_not_the_gain():
+    assert "What changes" not in words(page_of("treat everyone"))
+    assert "What changes" in words(page_of("budget"))
 
 
 def test_a_test_of_the_log_is_never_shown_as_passed():

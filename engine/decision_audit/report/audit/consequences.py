@@ -34,7 +34,7 @@ def _arms(result: AuditResult, chosen: Candidate) -> Figure | None:
 
     rows = [row(f"`{label}`", share, "combined") for label, share in sorted(arms, key=lambda arm: -arm[1]) if share]
     rows += [row(f"No treatment (`{control}`)", untreated, "plain")] if untreated else []
-    reading = "Each person gets one arm at most."
+    reading = "Each person gets at most one of the treatments, which this report calls arms."
     if unused := sum(not share for _, share in arms):
         reading += f" Nobody gets the other {f'{unused} arms' if unused > 1 else 'arm'}."
     return Figure("Who gets what", reading, [RowChart("Share of people", rows, shares=True)])
@@ -43,7 +43,7 @@ def _arms(result: AuditResult, chosen: Candidate) -> Figure | None:
 def _changes(result: AuditResult, chosen: Candidate) -> Figure | None:
     """Without costs or other outcomes, the gain has said it all."""
     request = result.provenance.request
-    if not chosen.outcomes or (not chosen.spend and len(chosen.outcomes) == 1 and request.policy.kind != "threshold"):
+    if not chosen.outcomes or not (chosen.spend or len(chosen.outcomes) > 1 or Measure.of_value(request).net):
         return None
     facts = {
         f"Change in `{name}`": outcome_measure(result, name).in_words(change, signed=True)

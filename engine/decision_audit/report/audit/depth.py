@@ -39,8 +39,8 @@ def depth(result: AuditResult) -> Figure | None:
     )
     return Figure(
         "How much to spend" if money else "How many to treat",
-        f"What {describe(curve.candidate, request)} gains after costs as it goes further down its list. The band holds "
-        "the whole curve, 95 times in 100.",
+        f"What {describe(curve.candidate, request)} gains{' after costs' * bool(money)} as it goes further down "
+        "its list. The band holds the whole curve, 95 times in 100.",
         [LineChart(value.caption("Gain"), [panel], legend=False), Text(_peak(curve, request, value, money))],
     )
 

@@ -1,6 +1,6 @@
 """Whether more experimenting pays: the plan, the learning curve and the break-even point."""
 
-from decision_audit.numerals import amount
+from decision_audit.numerals import amount, largest
 from decision_audit.report.audit import terms
 from decision_audit.report.charts.axis import axis_over
 from decision_audit.report.charts.lines import Line, LineChart, Marker, Panel
@@ -12,7 +12,8 @@ from decision_audit.units import Measure
 from decision_audit.wording import chance, percent
 
 LOSSES_SHOWN = 2  # the loss on a huge experiment would dwarf the gains
-NARROWER = "This is no advice on the next test. It asks only whether the experiment's model should replace the log's."
+UNLIKELY, LIKELY = 0.1, 0.9
+NARROWER = "This looks back at the experiment that you ran: would using its model in place of the log's repay its cost?"
 
 
 def experimenting(result: AuditResult) -> Chapter:
@@ -27,6 +28,8 @@ def experimenting(result: AuditResult) -> Chapter:
     if any(finding.severity == "critical" for finding in result.checks):
         figures = []  # more of such data would not help
     scope = terms.about_main_arm(result, "The plan weighs a test of") if plan else ""
+    if not request.population_size:
+        scope = "That depends on how many people the decision is for. Give the population's size, and audit again."
     return Chapter("experimenting", "Would more testing pay?", figures, scope=scope)
 
 
@@ -45,7 +48,7 @@ def _plan(plan: ExperimentPlan, total: Measure) -> Figure:
         return Figure("The next test", plan.summary)
     reading = "A bar to the right of zero is a test that should teach more than it costs."
     reading += " Larger tests, not shown, all lose." * (len(shown) < len(plan.options))
-    chart = RowChart(total.caption("Expected gain after the test's cost"), rows)
+    chart = RowChart(total.caption("Expected net gain"), rows)
     return Figure("The next test", reading, [Text(plan.summary), chart])
 
 
@@ -59,7 +62,9 @@ def _learning_curve(curve: LearningCurve, measure: Measure) -> Figure:
     needed = {at.rows: at.break_even_value * measure.per for at in curve.points if at.break_even_value is not None}
     reading = "The steeper the curve, the more a larger experiment would improve its model."
     if needed:
-        lines.append(Line("Needed to beat the log's model and repay the rows", needed, "om", dots=len(needed) == 1))
+        lines.append(
+            Line("What it needs to beat the log's model and repay the experiment", needed, "om", dots=len(needed) == 1)
+        )
     marker = Marker(last, "forecast", shaded=True) if ahead else None
     panel = Panel(lines, axis_over(values, log=True), "Rows in the experiment", marker=marker, x_words="{:,}".format)
     chart = LineChart(measure.caption("Gain"), [panel])
@@ -79,8 +84,12 @@ def _repayment(even: BreakEven) -> str:
     benefit = even.benefit_per_decision
     if benefit.high < 0:
         said = "The experiment's model does worse than the log's, so switching to it would not repay the experiment."
+    elif not largest(benefit):
+        said = "The two models are worth the same, so switching would gain nothing."
     elif benefit.low <= 0:
-        said = "The two models are too close to call, so it is open whether switching would repay the experiment."
+        said = "The two models are too close to call"
+        is_open = even.chance_pays is None or UNLIKELY <= even.chance_pays <= LIKELY
+        said += ", so it is open whether switching would repay the experiment." if is_open else "."
     elif even.ratio is None:
         said = "The experiment's model does better than the log's, and the experiment seems to have cost nothing."
     else:

@@ -8,7 +8,7 @@ MOST_VIOLATIONS = 6
 # A test that raises no alarm proves nothing, so it is not shown as passed.
 LABELS = {"pass": "No alarm", "caution": "Unclear", "fail": "Alarm"}
 QUESTIONS = {
-    "propensity_skew": "Was treatment likely for nearly everyone, or for nearly no one?",
+    "propensity_skew": "Was the chance of treatment above a half for nearly everyone, or below it?",
     "bias_signs": "Can the direction of the bias be guessed?",
     "ranking_condition": "Would that bias keep people in order?",
     "consistent_moderation": "Do all the features tell the same story?",

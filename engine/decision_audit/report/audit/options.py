@@ -69,7 +69,7 @@ def reservations(result: AuditResult) -> list[str]:
         )
     if (value := result.verdict.value) and measure.numbers(value) != measure.numbers(chosen.value):
         said.append(
-            "These values are as measured. The best of several is partly lucky, and allowing for that, the verdict "
+            "These figures are as measured. The best of several is partly lucky, and allowing for that, the verdict "
             f"expects {measure.in_words(value, signed=True)}."
         )
     return said
@@ -77,19 +77,29 @@ def reservations(result: AuditResult) -> list[str]:
 
 def _head_to_head(result: AuditResult) -> Figure | None:
     request, first = result.provenance.request, result.verdict.deploy or result.candidates[0].name
-    measure, rows = Measure.of_value(request), []
+    verdict, measure, rows, allowed = result.verdict, Measure.of_value(request), [], []
     if first == "nobody" or len(result.candidates) == 2:  # the chart above has said it all
         return None
     for rival in (each.name for each in terms.shown(result) if each.name != first):
         gap = terms.lead(result, first, rival)
         standing = "Ahead" if gap.low > 0 else "Behind" if gap.high < 0 else "Too close to call"
+        if rival == verdict.rival and verdict.lead and largest(gap):
+            if verdict.lead.low <= 0 < gap.low:
+                standing = "Ahead as measured, but that may be luck"
+            if measure.numbers(verdict.lead) != measure.numbers(gap):
+                allowed.append(
+                    Text(
+                        "The best of several is partly lucky. Allowing for that, the verdict puts its lead over "
+                        f"{describe(rival, request)} at {measure.in_words(verdict.lead, signed=True)}."
+                    )
+                )
         note = standing if largest(gap) else "The same decisions"
         rows.append(Row(f"Against {describe(rival, request)}", measure.scaled(gap), note, colour(rival)))
     return Figure(
         "Head to head",
         f"How far {describe(first, request)} leads each rival, as measured on the same people. A bar across zero is "
         "too close to call.",
-        [RowChart(measure.caption("Lead"), rows)],
+        [RowChart(measure.caption("Lead"), rows), *allowed],
     )
 
 
