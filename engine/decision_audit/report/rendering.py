@@ -17,6 +17,11 @@ def prose(text: str) -> Markup:
     return Markup(NAME.sub(r"<code>\1</code>", str(escape(text))))
 
 
+def headline(text: str) -> Markup:
+    """As prose, but a name stays on one line with the punctuation after it."""
+    return Markup(re.sub(r"<code>.*?</code>[,.:]?", r"<span>\g<0></span>", str(prose(text)), flags=re.DOTALL))
+
+
 def plain(text: str) -> str:
     return NAME.sub(r"\1", text)
 
@@ -29,7 +34,7 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.filters |= {"prose": prose, "plain": plain}
+_templates.filters |= {"prose": prose, "headline": headline, "plain": plain}
 
 
 def render_page(opening: Opening, chapters: Sequence[Chapter]) -> str:

@@ -74,6 +74,13 @@ def test_the_first_screen_holds_the_action_the_gain_the_evidence_and_the_next_st
         assert box["y"] + box["height"] <= viewport["height"], part
 
 
+def test_a_name_in_the_headline_stays_on_one_line_with_its_comma(tab):
+    show(tab, page_of("offers"), PHONE)
+    names = tab.locator("h1 span")
+    assert names.count() > 1 and names.last.inner_text().endswith(".")
+    assert set(names.evaluate_all("names => names.map(name => name.firstChild.getClientRects().length)")) == {1}
+
+
 def test_a_report_can_be_told_from_last_weeks(tab):
     show(tab, render_audit(finished("both").result, IDENTITY))
     assert tab.title().startswith("Spring <coupon>, 5 March 2026: ")
