@@ -5,7 +5,7 @@ from decision_audit.schema.request import AuditRequest
 from decision_audit.schema.result import AuditResult
 
 OUTCOMES_TITLE = "the outcomes"
-GONE, FAULTY = "{}, whose data is no longer there", "{}, in which its own audit found a fault"
+GONE, FAULTY = "{} (its data is no longer there)", "{} (its own audit found a fault in it)"
 MOST_CAMPAIGNS = 12  # pooled in one audit, the latest included
 # After these, rows were not assigned or kept as declared. Among sound rows the fault would no longer show.
 UNSOUND = {"sample_ratio_mismatch", "uneven_missing_outcomes", "treated_share_shifts"}

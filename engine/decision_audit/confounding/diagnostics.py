@@ -53,9 +53,9 @@ def _propensity_skew(patterns: Patterns) -> HeuristicTest:
     split = min(patterns.share_above(0.5 + SPLIT_MARGIN), patterns.share_below(0.5 - SPLIT_MARGIN))
     low, high = np.quantile(patterns.propensity, [0.01, 0.99], weights=patterns.share, method="inverted_cdf")
     outcome: Outcome = "pass" if max(above, below) >= CONSISTENT else "fail" if split >= SPLIT_SHARE else "caution"
-    usual = "likely" if above > below else "unlikely"
+    usual = "more" if above > below else "less"
     reasons = {
-        "pass": f"Treatment was {usual} for {percent(max(above, below))} of people.",
+        "pass": f"Treatment was {usual} likely than not for {percent(max(above, below))} of people.",
         "caution": "Treatment was neither likely nor unlikely throughout: its chance runs from "
         f"{percent(low)} to {percent(high)}.",
         "fail": f"The chance of treatment runs from {percent(low)} to {percent(high)}, with many people at each "

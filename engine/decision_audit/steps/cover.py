@@ -34,7 +34,7 @@ class Covered:
         if region.boundary:
             first, second, *more = (f"`{name}`" for name in region.boundary.curves)
             names = in_a_row([first, second, *["other features"] * bool(more)])
-            said += f" It leaves out combinations of {names} that were not tested."
+            said += f" People with a mix of {names} that it hardly held are left untreated."
         return said
 
     def findings(self, candidate: str) -> list[Finding]:

@@ -109,7 +109,7 @@ def test_a_supplied_score_is_held_to_the_range_that_was_tested():
     [
         ("-0.5 < taste < 1", r", where `taste` runs from about -0\.4\d+ to 0\.9\d+\."),
         ("country == 'de'", r", where `country` is `de`\."),
-        ("old_score > 0.8", r"\. It leaves out combinations of `\w+`, `\w+` and other features that were not tested\."),
+        ("old_score > 0.8", r"\. People with a mix of `\w+`, `\w+` and other features that it hardly held are left"),
     ],
 )
 def test_the_verdict_says_whom_it_covers(cut, words):
