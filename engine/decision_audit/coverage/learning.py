@@ -16,7 +16,7 @@ from decision_audit.names import listing
 from decision_audit.threads import parallel_map
 
 # The rule may leave out this share of the very people it was learnt from. The costliest parts give way first.
-MOST_LEFT_OUT = 0.01
+MOST_LEFT_OUT = 0.004
 FEW_LEVELS, MANY_VALUES, NOTABLE = 4, 32, 0.02
 
 
