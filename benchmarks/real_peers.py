@@ -1,6 +1,6 @@
 """The verdict against a data scientist's own models, on held-out rows of public experiments.
 
-python -m benchmarks.real_peers DATA_FOLDER [--splits 8]
+python -m benchmarks.real_peers DATA_FOLDER [--splits 16]
 
 Each split holds out 40% of a file to judge on. Of the rest, a third is the experiment and two thirds are made into a
 confounded log. Every method picks the top 30% of the held-out rows, and its lead is what that earns over a random 30%.
@@ -128,7 +128,7 @@ def summary(title: str, runs: pd.DataFrame) -> list[dict]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--splits", type=int, default=8)
+    parser.add_argument("--splits", type=int, default=16)
     options, rows = parser.parse_args(), []
     for title in CASES:
         rows += summary(title, tabulate(leads, [(options.data, title, seed) for seed in range(options.splits)]))
