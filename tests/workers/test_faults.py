@@ -241,7 +241,8 @@ def test_tasks_wait_in_their_lanes_queue_and_celerys_own_tools_show_them(cluster
     assert [(task["name"], task["delivery_info"]["routing_key"]) for task in active] == [(TASK, queue)] * 2
 
     redis.delete(queue)
-    assert wait_until(lambda: redis.llen(queue)) == 3
+    wait_until(lambda: redis.llen(queue) >= 3)  # they are sent again one by one
+    assert redis.llen(queue) == 3
     for job in (*waiting[1:], first, second):
         cluster.client.delete(job)
     cluster.client.succeed(waiting[0])

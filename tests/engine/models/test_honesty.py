@@ -40,7 +40,7 @@ def test_someone_in_both_sources_is_judged_by_an_om_that_never_saw_them():
     table = varied(3_000, 0)
     study = Study(FEATURES, table, table)
     fold = study.log.folds(3)
-    trial = replace(study.experiment, log_fold=fold)
+    trial = study.experiment = replace(study.experiment, log_fold=fold)
     learner, rows = study.learner, fold == 1
     logs = [fit_log(each, learner) for each in (study.log, scrambled(study.log, rows))]
     first, second = (fit_experiment(trial, learner, log).held_out["om"].levels for log in logs)
