@@ -20,6 +20,7 @@ from decision_audit.names import listing, match_column
 from decision_audit.schema.intake import IntakeLimits, ReadOptions
 from decision_audit.schema.profile import TableProfile
 
+_COLUMN_BYTES = 2**14
 _BATCH_BYTES = 8 * 2**20
 
 
@@ -122,7 +123,9 @@ def _batches(file: pq.ParquetFile, rows: int) -> Iterator[pa.RecordBatch]:
 def _batch_rows(file: pq.ParquetFile) -> int:
     """From the first rows' size in memory, which can be a million times their size in the file."""
     first = next(_batches(file, 16), None)
-    return 16 if first is None else min(16 * _BATCH_BYTES // (first.nbytes + 1) + 1, 2**17)
+    # Each column of each batch has a fixed cost, so a wide file gets no more batches than a narrow one.
+    room = max(_BATCH_BYTES, _COLUMN_BYTES * len(file.schema_arrow))
+    return 16 if first is None else min(16 * room // (first.nbytes + 1) + 1, 2**17)
 
 
 @contextmanager
