@@ -54,7 +54,7 @@ class Likelihood:
 
 
 def _shared_noise(task: Task, cluster: Integers, error: Floats) -> csr_array | None:
-    """(clusters, rows): a weighted mean, times the share of it that whitening removes. None if little noise is shared."""
+    """(clusters, rows): a weighted mean, times the share that whitening removes. None if little noise is shared."""
     if cluster.max() + 1 == len(cluster):
         return None
     weight, weighted = task.weight, task.weight * error
