@@ -15,10 +15,13 @@ def pytest_collection_modifyitems(items):
     places = {}
     for item in items:
         file = item.nodeid.partition("::")[0]
+        if not item.nodeid.endswith(item.name):  # Schemathesis' operations share one id, and xdist would run only one
+            item._id = item.parent.id.child(item.name)
         folder = file.split("/")[1]
         places[item] = [*KEPT_TOGETHER, folder].index(folder)
         item.add_marker(pytest.mark.xdist_group(folder if folder in KEPT_TOGETHER else file))
     items.sort(key=places.get)
+    assert len({item.nodeid for item in items}) == len(items), "tests that share an id would not all run"
 
 
 @pytest.hookimpl(wrapper=True)
