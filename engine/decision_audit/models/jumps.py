@@ -20,14 +20,15 @@ SMOOTH_CHANCES, JUMP_CHANCES = np.array([0.1, 0.1, 0.15, 0.45, 0.2]), np.array([
 
 def jump(left: Leftover, basis: Basis, feature: int, curve: Floats) -> Floats | None:
     """What to add to the feature's curve, by code, unless the curve is weak. `left` is what the curve left over."""
-    codes, cuts = left.x[:, feature], basis.conditions(feature)
-    precision, score = (np.bincount(codes, each, CODES) for each in (left.precision, left.score))
+    codes = left.x[:, feature]
+    precision = np.bincount(codes, left.precision, CODES)
     share = precision / precision.sum()
-    old, shapes, jumps = (table - share @ table for table in (curve, basis.tables[feature], cuts[: len(cuts) // 2].T))
-    score += precision * old
+    old = curve - share @ curve
     size = float(share @ old**2)
     if size * precision.sum() < tuning.JUMP_STRENGTH:
         return None
+    score, cuts = np.bincount(codes, left.score, CODES) + precision * old, basis.conditions(feature)
+    shapes, jumps = (table - share @ table for table in (basis.tables[feature], cuts[: len(cuts) // 2].T))
 
     # Turned so that they are independent, the shapes need no matrix solved for each size and cut.
     information, turn = np.linalg.eigh(shapes.T * precision @ shapes)
